@@ -1,0 +1,1 @@
+"""Who does what, where and when in photos and video."""

@@ -1,0 +1,1 @@
+"""Boxes, results and errors. This layer depends on NumPy alone."""

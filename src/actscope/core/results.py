@@ -1,0 +1,50 @@
+"""What a prediction returns: people in photos, tubes in video."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from actscope.core.boxes import Box, Floats
+
+
+@dataclass(frozen=True)
+class Person:
+    """One person in a photo.
+
+    `label` is None when none of the classes applies; `score` is then that of the likeliest class.
+    `evidence` is the region near the person that speaks most for `label`.
+    """
+
+    media: str | None
+    box: Box
+    label: str | None
+    score: float
+    scores: dict[str, float]
+    evidence: Box | None
+
+
+@dataclass(frozen=True, eq=False)
+class Tube:
+    """One person doing one thing, with a box and a score for each frame from `start_frame`.
+
+    Tubes of one video that share `person` follow the same person. `label` is None while that person
+    does none of the named things. `end_seconds` is when the last frame leaves the screen.
+    """
+
+    media: str | None
+    person: int
+    label: str | None
+    score: float
+    scores: dict[str, float]
+    start_frame: int
+    start_seconds: float
+    end_seconds: float
+    boxes: Floats  # (frames, 4)
+    frame_scores: Floats  # (frames,)
+    evidence: Box | None
+    evidence_frame: int | None
+
+    @property
+    def stop_frame(self) -> int:
+        """The first frame after the tube."""
+        return self.start_frame + len(self.boxes)
