@@ -11,7 +11,20 @@ from typing import Protocol, cast, get_args
 
 from actscope.core.dataset import Dataset, Task
 from actscope.core.errors import ActscopeError, FileError
-from actscope.formats import stanford40, voc, yolo
+from actscope.formats import (
+    berkeley,
+    coco,
+    corrected,
+    cvat,
+    folders,
+    label_studio,
+    mpii,
+    stanford40,
+    table,
+    voc,
+    voc_action,
+    yolo,
+)
 from actscope.formats.collector import Collector
 from actscope.formats.source import Source
 from actscope.formats.tasks import to_dataset
@@ -26,8 +39,17 @@ class Reader(Protocol):
 # The first that recognises a source reads it, so the particular come before the general.
 READERS: dict[str, Reader] = {
     "stanford40": stanford40,
+    "voc_action": voc_action,
+    "cvat": cvat,
     "voc": voc,
+    "coco": coco,
+    "label_studio": label_studio,
+    "mpii": mpii,
+    "berkeley": berkeley,
     "yolo": yolo,
+    "predictions": corrected,
+    "csv": table,
+    "folders": folders,
 }
 
 

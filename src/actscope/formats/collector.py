@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 
 from actscope.core.boxes import Box, Floats
@@ -51,6 +51,10 @@ class Collector:
         finally:
             self._file, self._place = outer
 
+    def within(self, part: str) -> AbstractContextManager[None]:
+        """Like `at`, for a part of the entry being read."""
+        return self.at(self._file, f"{self._place}, {part}")
+
     def note(self, cause: str, *, left_out: bool = False) -> None:
         self.problems.append(Problem(self._file, self._place, cause, left_out))
 
@@ -94,12 +98,11 @@ class Collector:
         ignored: bool = False,
     ) -> Mark:
         """Add a label. `box` and `keypoints` are in continuous 0-based pixels of `photo.frame`."""
+        x, y = photo.scale
         if box is not None:
-            box = self._inside(box, photo.frame)
-        if photo.size and photo.frame and photo.size != photo.frame:
-            x, y = photo.size[0] / photo.frame[0], photo.size[1] / photo.frame[1]
-            box = box and (box[0] * x, box[1] * y, box[2] * x, box[3] * y)
-            keypoints = None if keypoints is None else keypoints * (x, y, 1)
+            x1, y1, x2, y2 = self._inside(box, photo.frame)
+            box = x1 * x, y1 * y, x2 * x, y2 * y
+        keypoints = None if keypoints is None else keypoints * (x, y, 1)
         label = (label or "").strip() or None
         mark = Mark(photo, self._file, self._place, box, label, dict(traits or {}), keypoints, ignored)
         self.marks.append(mark)

@@ -30,6 +30,13 @@ class Photo:
     splits: tuple[Split, ...] = ()
     group: str | None = None
 
+    @property
+    def scale(self) -> tuple[float, float]:
+        """From the labels' pixels to the photo's."""
+        if self.size is None or self.frame is None:
+            return 1.0, 1.0
+        return self.size[0] / self.frame[0], self.size[1] / self.frame[1]
+
 
 @dataclass(slots=True, eq=False)
 class Mark:

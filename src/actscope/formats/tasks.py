@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
+import numpy as np
+
 from actscope.core.boxes import Box
 from actscope.core.dataset import Dataset, Instance, Media, Problem, Task
 from actscope.core.errors import FileError
@@ -20,6 +22,7 @@ _Answers = Iterator[tuple[Mark, dict[str, bool]]]
 
 def to_dataset(found: Collector, format: str) -> Dataset:
     _unify_spellings(found)
+    _pad_keypoints(found)
     task = found.task or _likeliest_task(found)
     answers = list({"objects": _objects, "actions": _actions, "attributes": _attributes}[task](found))
     if not answers:
@@ -64,7 +67,8 @@ def _likeliest_task(found: Collector) -> Task:
         return "attributes" if several else "actions"
     if any(mark.traits for mark in marks):
         return "attributes"
-    if boxed and (found.task_of_boxes == "objects" or len({*found.classes, *_labels(boxed)}) == 1):
+    one_class = len({*found.classes, *_labels(found.marks)}) == 1  # leaves nothing to choose between
+    if boxed and (found.task_of_boxes == "objects" or one_class):
         return "objects"
     for same in _by_region(found.marks):
         if len(labels := _labels(same)) > 1:
@@ -167,6 +171,13 @@ def _unify_spellings(found: Collector) -> None:
             elif declared:
                 _report(found, mark, f"class {usual!r} is not among those declared; added", left_out=False)
         mark.label = spelling[mark.label]
+
+
+def _pad_keypoints(found: Collector) -> None:
+    """Some formats name their points only as they go, which leaves the earlier marks short of some."""
+    for mark in found.marks:
+        if mark.keypoints is not None and (missing := len(found.keypoint_names) - len(mark.keypoints)) > 0:
+            mark.keypoints = np.pad(mark.keypoints, ((0, missing), (0, 0)))
 
 
 def _natural_order(name: str) -> tuple[int, str]:

@@ -79,7 +79,9 @@ def _photo(source: Source, found: Collector, file: Path, root: Element) -> Photo
     if root.tag != "annotation":
         raise BadEntry(f"starts with <{root.tag!s}>, not with Pascal VOC's <annotation>")
     split = split_of_folders(source.folders_of(file))
+    stated = text_of(root, "filename") or file.stem
     # Files are often renamed in pairs, which leaves <filename> stale; the shared stem is surer.
-    name = source.find_photo(file.stem, file, split) or text_of(root, "filename") or file.stem
+    names = [stated, file.stem] if _stem(stated) == file.stem else [file.stem, stated]
+    name = next(filter(None, (source.find_photo(each, file, split) for each in names)), stated)
     width, height = (number(text_of(root, f"size/{side}") or 0, side) for side in ("width", "height"))
     return found.photo(name, split=split, frame=(width, height))

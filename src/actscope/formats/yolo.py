@@ -125,15 +125,15 @@ def _pair(source: Source, found: Collector, texts: list[Path]) -> dict[Path, Pat
         folders = (name for name in source.folders_of(file) if name.lower() not in ("images", "labels"))
         return *folders, file.stem
 
-    twins = {key(photo): photo for photo in source.photos}
-    namesakes = defaultdict(list)
+    twins, namesakes = defaultdict(list), defaultdict(list)
     for photo in source.photos:
+        twins[key(photo)].append(photo)
         namesakes[photo.stem].append(photo)
     uses = Counter(file.stem for file in texts)
     labels = {}
     for file in texts:
         if key(file) in twins:
-            labels[twins[key(file)]] = file
+            labels.update(dict.fromkeys(twins[key(file)], file))
         elif len(namesakes[file.stem]) == uses[file.stem] == 1:
             labels[namesakes[file.stem][0]] = file
         elif not split_named(file.stem) and _ROW.match(read_bytes(file, 200)):

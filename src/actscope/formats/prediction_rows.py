@@ -1,0 +1,63 @@
+"""The rows of `predictions.jsonl`, whoever wrote them."""
+
+from __future__ import annotations
+
+import json
+import math
+from pathlib import Path
+
+import msgspec
+
+from actscope.core.boxes import Box
+from actscope.core.errors import FileError
+from actscope.formats.parsing import BadEntry, read_lines, shaped
+
+FILE_NAME = "predictions.jsonl"
+
+
+class Row(msgspec.Struct, frozen=True):
+    """`labels` is None except on attribute rows, and `start_seconds` except on rows about video."""
+
+    media: str
+    box: Box | None = None
+    label: str | int | None = None
+    score: float | None = None
+    scores: dict[str, float] | None = None
+    labels: list[str] | None = None
+    model: str | None = None
+    start_seconds: float | None = None
+
+    def class_scores(self) -> dict[str, float]:
+        """`scores`, and the named labels for a row that does not score them."""
+        named = [*(self.labels or ()), *(() if self.label is None else (str(self.label),))]
+        return dict.fromkeys(named, 1.0 if self.score is None else self.score) | (self.scores or {})
+
+
+def parse_row(line: str) -> Row:
+    try:
+        row = shaped(json.loads(line), Row)
+    except json.JSONDecodeError as error:
+        raise BadEntry(
+            f"not valid JSON at column {error.colno}: {error.msg}; give one object a line"
+        ) from error
+    except (RecursionError, ValueError) as error:
+        raise BadEntry(f"not readable as JSON: {error}") from error
+    if row.start_seconds is not None:
+        raise BadEntry("this row is about a video, not a photo")
+    if not all(map(math.isfinite, [*(row.box or ()), row.score or 0, *(row.scores or {}).values()])):
+        raise BadEntry("a score or a coordinate is not a finite number")
+    if row.box and (row.box[2] < row.box[0] or row.box[3] < row.box[1]):
+        raise BadEntry(f"box {list(row.box)} is not [x1, y1, x2, y2]: it ends before it starts")
+    return row
+
+
+def read_rows(path: Path) -> list[Row]:
+    """Every row of a file, or of a folder's `predictions.jsonl`. A bad row would skew a score: it raises."""
+    file = path / FILE_NAME if path.is_dir() else path
+    rows = []
+    for place, line in read_lines(file):
+        try:
+            rows.append(parse_row(line))
+        except BadEntry as error:
+            raise FileError(file, str(error), place) from error
+    return rows
