@@ -1,0 +1,85 @@
+"""What was read from a set of labels."""
+
+from __future__ import annotations
+
+import os
+from collections import Counter
+from dataclasses import dataclass
+from typing import Any
+
+from actscope import formats
+from actscope.core.dataset import Dataset, Instance, Problem, Task
+
+NO_SPLIT = "unassigned"
+
+
+@dataclass(frozen=True)
+class Inspection:
+    """`splits[split]` counts its media and instances; `per_class[name][split]`, that class's positives."""
+
+    format: str
+    task: Task
+    classes: tuple[str, ...]
+    media: int
+    instances: int
+    missing_media: int
+    with_box: int
+    with_keypoints: int
+    ignored: int
+    folds: int
+    splits: dict[str, dict[str, int]]
+    per_class: dict[str, dict[str, int]]
+    problems: tuple[Problem, ...]
+
+    def as_dict(self) -> dict[str, Any]:
+        """What `--json` prints."""
+        problems = [
+            {"file": str(each.path), "place": each.place, "cause": each.cause, "left_out": each.left_out}
+            for each in self.problems
+        ]
+        return vars(self) | {"problems": problems}
+
+
+def inspect(
+    data: str | os.PathLike[str] | Dataset,
+    *,
+    fold: int = 1,
+    format: str | None = None,
+    task: str | None = None,
+) -> Inspection:
+    """Read a folder or an annotation file, and count what it holds and what is wrong with it."""
+    dataset = data if isinstance(data, Dataset) else formats.read(data, format, task)
+    parts = {
+        "train": dataset.subset("train", fold=fold),
+        "val": dataset.subset("val", fold=fold),
+        "test": dataset.subset("test", fold=fold),
+        NO_SPLIT: dataset.where(lambda media: not media.splits),
+    }
+    parts = {split: part for split, part in parts.items() if part.media}
+    positives = {
+        split: Counter(name for instance in part.instances for name in _classes_of(instance))
+        for split, part in parts.items()
+    }
+    return Inspection(
+        format=dataset.format,
+        task=dataset.task,
+        classes=dataset.classes,
+        media=len(dataset.media),
+        instances=len(dataset.instances),
+        missing_media=sum(media.size is None for media in dataset.media),
+        with_box=sum(instance.box is not None for instance in dataset.instances),
+        with_keypoints=sum(instance.keypoints is not None for instance in dataset.instances),
+        ignored=sum(instance.ignored for instance in dataset.instances),
+        folds=dataset.folds,
+        splits={
+            name: {"media": len(part.media), "instances": len(part.instances)} for name, part in parts.items()
+        },
+        per_class={name: {split: positives[split][name] for split in parts} for name in dataset.classes},
+        problems=dataset.problems,
+    )
+
+
+def _classes_of(instance: Instance) -> list[str]:
+    if instance.label is not None and not instance.attributes:
+        return [instance.label]
+    return [name for name, present in instance.attributes.items() if present]

@@ -1,0 +1,111 @@
+"""Scoring anybody's predictions against labels, with no model."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from actscope import formats
+from actscope.core.dataset import Dataset
+from actscope.core.errors import ActscopeError, FileError
+from actscope.formats.prediction_rows import Row, read_rows
+from actscope.metrics import joining
+from actscope.metrics.classification import top_guesses
+from actscope.metrics.matching import MIN_IOU
+from actscope.metrics.precision import FORM_NAMES, ApForm
+from actscope.metrics.scores import Scores, score_actions, score_attributes, score_rankings, some_of
+
+
+def score(
+    data: str | os.PathLike[str] | Dataset,
+    predictions: str | os.PathLike[str],
+    *,
+    fold: int = 1,
+    format: str | None = None,
+    task: str | None = None,
+    model: str | None = None,
+    ap: ApForm = "voc2010",
+    seed: int = 0,
+) -> Scores:
+    """Score a `predictions.jsonl` on the test split of `data`; failing that on val, or on all of it.
+
+    `model` picks among the models in the file. `seed` is that of the bootstrap.
+    """
+    if ap not in FORM_NAMES:
+        raise ActscopeError(f"unknown form of AP {ap!r}; choose from {', '.join(FORM_NAMES)}")
+    file = Path(predictions)
+    rows = _of_one_model(read_rows(file), model, file)
+    whole = data if isinstance(data, Dataset) else formats.read(data, format, task)
+    split = whole.held_out_split(fold)
+    dataset = whole.subset(split, fold=fold) if split else whole
+    part = f"the {split} split" if split else "all labels, as none are held out"
+    part += f" of fold {fold}" if whole.folds > 1 else ""
+
+    # Against every photo, so that a row about a training photo is not taken for its test namesake.
+    matched, strangers = joining.rows_by_photo(rows, whole.media)
+    by_photo = {media.path: matched[media.path] for media in dataset.media if media.path in matched}
+    if not by_photo:
+        example = f"it has {rows[0].media!r}, and the labels have {str(dataset.media[0].path)!r}"
+        raise FileError(file, f"no row is about a photo in {part}: {example}")
+    columns = joining.class_columns((row for each in by_photo.values() for row in each), dataset.classes)
+    unknown = [name for name, column in columns.items() if column == len(dataset.classes)]
+    if unknown and len(unknown) == len(columns):
+        cause = f"none of its classes ({some_of(unknown)}) is in the labels ({some_of(dataset.classes)})"
+        raise FileError(file, cause)
+
+    result = _score_task(dataset, by_photo, columns, ap, seed)
+    notes = [f"Predicted classes that the labels lack: {some_of(unknown)}."] if unknown else []
+    if strangers:
+        notes.append(f"Predictions that match no labelled photo: {some_of(strangers)}.")
+    if lost := sum(problem.left_out for problem in whole.problems):
+        notes.append(f"Entries of the labels that were left out: {lost}. `actscope inspect` lists them.")
+    return replace(result, protocol=f"{result.protocol}; on {part}", notes=(*result.notes, *notes))
+
+
+def _of_one_model(rows: list[Row], model: str | None, file: Path) -> list[Row]:
+    if not rows:
+        raise FileError(file, "holds no predictions")
+    models = sorted({row.model or "" for row in rows})
+    if model is None and len(models) > 1:
+        raise FileError(file, f"holds rows of several models ({some_of(models)}); choose one with --model")
+    if model is not None and model not in models:
+        raise FileError(file, f"has no rows of model {model!r}; it names {some_of(models) or 'no model'}")
+    return [row for row in rows if model in (None, row.model)]
+
+
+def _score_task(
+    dataset: Dataset, rows: Mapping[Path, list[Row]], columns: Mapping[str, int], form: ApForm, seed: int
+) -> Scores:
+    units = joining.bootstrap_units(dataset.media)
+    if dataset.task == "objects":
+        judged = joining.judge_objects(dataset, rows, columns, units)
+        result = score_rankings(judged, max(units.values()) + 1, form=form, seed=seed)
+        result = replace(result, instances=sum(not instance.ignored for instance in dataset.instances))
+        silent = [media.path.name for media in dataset.media if media.path not in rows]
+        return _described(result, f"detections matched at IoU > {MIN_IOU}", "Photos with no row", silent)
+
+    scores = joining.instance_scores(dataset, rows, columns)
+    unit = np.array([units[instance.media] for instance in dataset.instances])
+    arrays = dataset.targets(), scores[:, :-1], dataset.classes
+    if dataset.task == "attributes":
+        result = score_attributes(*arrays, units=unit, unscored=dataset.unscored, form=form, seed=seed)
+    else:
+        guesses = top_guesses(scores).clip(max=len(dataset.classes))
+        result = score_actions(
+            *arrays, guesses=guesses, units=unit, unscored=dataset.unscored, form=form, seed=seed
+        )
+    boxed = any(instance.box for instance in dataset.instances)
+    matching = f"people matched at IoU > {MIN_IOU}" if boxed else "each photo takes its best score a class"
+    missed = [
+        dataset.instances[row].media.path.name for row in np.flatnonzero(np.isneginf(scores).all(axis=1))
+    ]
+    return _described(result, matching, "Instances with no prediction, which rank last", missed)
+
+
+def _described(result: Scores, matching: str, gap: str, photos: Sequence[str]) -> Scores:
+    notes = [f"{gap}: {len(photos)} ({some_of(photos, 3)})."] if photos else []
+    return replace(result, protocol=f"{result.protocol}; {matching}", notes=(*notes, *result.notes))
