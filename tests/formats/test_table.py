@@ -27,6 +27,22 @@ def test_the_same_table_as_people_save_it(table, rows, text):
     assert rows(dataset) == [("a.jpg", (10.5, 5, 30, 25), "run"), ("b.jpg", None, "sit")]
 
 
+@pytest.mark.parametrize("cell", ["1230.5", "1230,5", "1,230.5", "1.230,5", "1\u202f230,5", "1'230.5"])
+def test_numbers_as_spreadsheets_write_them(table, cell):
+    assert table(f"file;label;x1;y1;x2;y2\nc.jpg;run;1.125;2;{cell};9").instances[0].box == (
+        1.125,
+        2,
+        1230.5,
+        9,
+    )
+
+
+def test_boxes_of_one_class_are_objects_but_a_bad_row_does_not_make_them_so(table):
+    text = "file,label,x1,y1,x2,y2\na.jpg,raccoon,1,1,9,9\n"
+    assert table(text).task == "objects"
+    assert table(text + "b.jpg,fox,9,9,1,1\n").task == "actions"
+
+
 def test_two_columns_need_no_header(table, rows):
     assert rows(table("a.jpg,run\nb.jpg,sit")) == [("a.jpg", None, "run"), ("b.jpg", None, "sit")]
 
@@ -54,7 +70,7 @@ def test_several_labels_on_one_photo_are_attributes(table, labels):
 
 
 def test_spellings_of_a_class_are_merged_and_reported(table, problems):
-    dataset = table("file,label\na.jpg,riding a bike\nb.jpg,Riding_a_bike\n")
+    dataset = table("file,label\na.jpg,riding\xa0a  bike\nb.jpg,Riding_a_bike\n")
     assert dataset.classes == ("riding a bike",)
     assert problems(dataset) == [
         ("labels.csv", "line 3", "class 'Riding_a_bike' is read as 'riding a bike'", False)
@@ -85,6 +101,7 @@ def test_bad_rows_are_named(table, problems):
         ),
         ("file,label\na.jpg,caf\xe9".encode("cp1252"), "line 2: not UTF-8"),
         ("file,label\n", "holds no labels"),
+        ("", "the file is empty"),
     ],
 )
 def test_unusable_tables_say_why(table, text, message):

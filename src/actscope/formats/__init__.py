@@ -26,6 +26,7 @@ from actscope.formats import (
     yolo,
 )
 from actscope.formats.collector import Collector
+from actscope.formats.parsing import read_bytes
 from actscope.formats.source import Source
 from actscope.formats.tasks import to_dataset
 
@@ -51,6 +52,7 @@ READERS: dict[str, Reader] = {
     "csv": table,
     "folders": folders,
 }
+_LABEL_SUFFIXES = (".csv", ".json", ".tsv", ".txt", ".xml")
 
 
 def read(path: str | os.PathLike[str], format: str | None = None, task: str | None = None) -> Dataset:
@@ -64,6 +66,8 @@ def read(path: str | os.PathLike[str], format: str | None = None, task: str | No
     source = Source(Path(path))
     format = format or next((name for name, reader in READERS.items() if reader.recognises(source)), None)
     if format is None:
+        if empty := next((file for file in source.files(*_LABEL_SUFFIXES) if not read_bytes(file, 1)), None):
+            raise FileError(empty, "the file is empty, and no other labels were recognised")
         raise FileError(path, f"no labels recognised; the formats are {', '.join(READERS)}")
     found = Collector(source, cast("Task | None", task))
     READERS[format].read(source, found)

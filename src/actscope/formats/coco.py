@@ -41,7 +41,7 @@ class _Annotation(msgspec.Struct):
     category_id: int | str
     bbox: tuple[float, float, float, float]
     id: int | str | None = None
-    iscrowd: bool | None = False
+    iscrowd: bool | float | None = False
     keypoints: list[float] | None = None
     attributes: dict[str, Any] | None = None
 
@@ -97,7 +97,7 @@ def _read_file(found: Collector, file: Path, content: _File, seen: dict[tuple[ob
     # Roboflow adds the project's name as an empty category above the real ones.
     parents = {each.supercategory for each in content.categories if each.supercategory != each.name} - used
     placeholders = {each.name for each in content.categories if each.supercategory == "none"} & parents
-    found.classes += [each.name.strip() for each in content.categories if each.name not in placeholders]
+    found.classes += [each.name for each in content.categories if each.name not in placeholders]
 
 
 def _keypoints(found: Collector, annotation: _Annotation, category: _Category) -> Floats | None:

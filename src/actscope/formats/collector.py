@@ -11,7 +11,7 @@ from actscope.core.boxes import Box, Floats
 from actscope.core.dataset import Problem, Split, Task
 from actscope.core.errors import FileError, MediaError
 from actscope.formats.marks import Mark, Photo, Trait
-from actscope.formats.parsing import BadEntry
+from actscope.formats.parsing import BadEntry, tidy_name
 from actscope.formats.source import Source
 from actscope.media.photo import photo_size
 
@@ -103,7 +103,7 @@ class Collector:
             x1, y1, x2, y2 = self._inside(box, photo.frame)
             box = x1 * x, y1 * y, x2 * x, y2 * y
         keypoints = None if keypoints is None else keypoints * (x, y, 1)
-        label = (label or "").strip() or None
+        label = tidy_name(label or "") or None
         mark = Mark(photo, self._file, self._place, box, label, dict(traits or {}), keypoints, ignored)
         self.marks.append(mark)
         return mark

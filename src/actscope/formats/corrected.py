@@ -5,7 +5,7 @@ from __future__ import annotations
 from pathlib import Path
 
 from actscope.formats.collector import Collector
-from actscope.formats.parsing import BadEntry, read_lines
+from actscope.formats.parsing import BadEntry, read_lines, tidy_name
 from actscope.formats.prediction_rows import FILE_NAME, Row, parse_row
 from actscope.formats.source import Source
 
@@ -31,7 +31,7 @@ def read(source: Source, found: Collector) -> None:
             if row.labels is not None:
                 # The labels are what a person corrects; the scores only say which others were considered.
                 considered = [*row.scores, *row.labels] if row.scores else attributes
-                found.mark(photo, row.box, None, {name: name in row.labels for name in considered})
+                found.mark(photo, row.box, None, {tidy_name(name): name in row.labels for name in considered})
             elif row.label is None:
                 raise BadEntry("its label is null")
             else:

@@ -11,7 +11,7 @@ import numpy as np
 
 from actscope.core.boxes import Box, Floats, as_box
 from actscope.core.dataset import Split
-from actscope.formats.parsing import is_unknown, name_key, truth
+from actscope.formats.parsing import is_unknown, name_key, tidy_name, truth
 
 # Yes or no, or the options chosen from a list.
 Trait: TypeAlias = bool | tuple[str, ...]
@@ -55,10 +55,10 @@ def traits_from(values: Mapping[str, object]) -> dict[str, Trait]:
     traits: dict[str, Trait] = {}
     for name, value in values.items():
         given = value if isinstance(value, list) else [value]
-        chosen = tuple(str(each).strip() for each in given if not is_unknown(each))
+        chosen = tuple(tidy_name(str(each)) for each in given if not is_unknown(each))
         if chosen and name_key(name) not in _BOOKKEEPING:
             answer = truth(chosen[0]) if len(chosen) == 1 else None
-            traits[name.strip()] = chosen if answer is None else answer
+            traits[tidy_name(name)] = chosen if answer is None else answer
     return traits
 
 

@@ -34,7 +34,9 @@ def recognises(source: Source) -> bool:
 
 def read(source: Source, found: Collector) -> None:
     found.task, found.keypoint_names = found.task or "actions", JOINTS
-    file = min(source.files(".mat"), key=lambda file: "mpii" not in file.name.lower(), default=source.path)
+    file = min(source.files(".mat"), key=lambda file: "mpii" not in file.name.lower(), default=None)
+    if file is None:
+        raise FileError(source.path, "MPII labels are a .mat file, and none is here")
     release = _release(file)
     entries, activities = _structs(release["annolist"]), _structs(release["act"])
     in_train = np.atleast_1d(release["img_train"])

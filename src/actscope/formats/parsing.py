@@ -23,6 +23,8 @@ _TRUTH = {
     **dict.fromkeys(("1", "+1", "1.0", "true", "yes", "y"), True),
     **dict.fromkeys(("0", "-1", "0.0", "-1.0", "false", "no", "n"), False),
 }
+# A point or a comma marks thousands only when the other follows it.
+_GROUPED = re.compile(r"-?\d{1,3}(?P<mark>[ ',.])\d{3}(?:(?!(?P=mark))[.,]\d+|(?<=[ ']\d{3}))")
 _UNKNOWN = {"", "?", "-", "unknown", "n/a", "na", "#n/a", "nan", "null", "__undefined__"}
 
 
@@ -109,12 +111,13 @@ def shaped(value: object, shape: type[T]) -> T:
 
 
 def number(value: object, name: str) -> float:
-    """A finite number, with a point or a comma as its decimal mark."""
-    text = "" if value is None else str(value).strip()
+    """A finite number, with a point or a comma as its decimal mark, and perhaps its thousands marked."""
+    text = "" if value is None else unicodedata.normalize("NFKC", str(value)).strip()
     if re.fullmatch(r"[1-9]\d{0,2},\d{3}", text):
         raise BadEntry(f"{name} is {text!r}, which can be read two ways; write it without a comma")
+    grouped = _GROUPED.fullmatch(text)
     try:
-        result = float(text.replace(",", "."))
+        result = float((text.replace(grouped["mark"], "") if grouped else text).replace(",", "."))
     except ValueError:
         result = math.nan
     if not math.isfinite(result):
@@ -131,6 +134,11 @@ def is_unknown(value: object) -> bool:
     return value is None or str(value).strip().casefold() in _UNKNOWN
 
 
+def tidy_name(name: str) -> str:
+    """A class name with plain spaces and composed accents, as it would be typed."""
+    return " ".join(unicodedata.normalize("NFC", name).split())
+
+
 def name_key(name: str) -> str:
     """What is left of a name without case and word separators: `Riding a bike` is `riding_a_bike`."""
-    return re.sub(r"[\s_]|(?<=[^\W\d])-", "", unicodedata.normalize("NFC", name).casefold())
+    return re.sub(r"[\s_]|(?<=[^\W\d])-", "", unicodedata.normalize("NFKC", name).casefold())

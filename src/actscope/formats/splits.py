@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import unicodedata
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -24,7 +25,9 @@ _NAMES: dict[str, Split] = {
 
 def split_named(name: str) -> Split | None:
     """The split that a whole name stands for: `Train`, `valid`, `val2017`, `test_set`."""
-    return _NAMES.get(re.sub(r"[\s_-]*(set|data|images|\d*)$", "", name.strip().casefold()))
+    # Separators stay, since VOC's `train_val.txt` is about trains.
+    plain = unicodedata.normalize("NFKC", name).casefold().strip(" .")
+    return _NAMES.get(re.sub(r"[\s_-]*(set|data|images|\d*)$", "", plain))
 
 
 def split_of_folders(folders: Iterable[str]) -> Split | None:

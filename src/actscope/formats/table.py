@@ -42,11 +42,13 @@ def recognises(source: Source) -> bool:
 
 
 def read(source: Source, found: Collector) -> None:
-    found.task_of_boxes = "actions"
     folds: dict[Photo, str] = {}
-    for file in _tables(source) or source.files(".csv", ".tsv") or [source.path]:
+    labels: set[str] = set()
+    for file in _tables(source) or source.files(".csv", ".tsv"):
         with found.at(file):
-            _read_table(source, found, file, folds)
+            labels |= _read_table(source, found, file, folds)
+    # Boxes that all have one class leave no action to choose.
+    found.task_of_boxes = "objects" if len(labels - {""}) == 1 else "actions"
     order = sorted(set(folds.values()), key=lambda fold: (len(fold), fold))
     for photo, fold in folds.items():
         photo.splits = tuple("test" if each == fold else "train" for each in order)
@@ -63,11 +65,13 @@ def _tables(source: Source) -> list[Path]:
     return [file for file, head in heads.items() if any(mark in head for mark in marks)]
 
 
-def _read_table(source: Source, found: Collector, file: Path, folds: dict[Photo, str]) -> None:
+def _read_table(source: Source, found: Collector, file: Path, folds: dict[Photo, str]) -> set[str]:
+    """Returns what the label column holds, in good rows and bad alike."""
     (header_place, header), rows = _header_and_rows(file)
     roles = _roles(header)
     corners = _box_roles(roles, file, header_place)
-    flags = [] if "label" in roles else _flag_columns(header, roles, rows)
+    wants_flags = "label" not in roles or found.task == "attributes"
+    flags = _flag_columns(header, roles, rows) if wants_flags else []
     if "label" not in roles and not flags:
         cause = f"no `label` column and no yes/no columns among {', '.join(filter(None, header))}"
         raise FileError(file, cause, header_place)
@@ -89,6 +93,8 @@ def _read_table(source: Source, found: Collector, file: Path, folds: dict[Photo,
                 raise BadEntry(f"{odd[0]} is {cells[header.index(odd[0])]!r}, not yes, no or empty")
             for label in re.split(r"[;|]", row.get("label", "")):
                 found.mark(photo, box, label, traits)
+    label_columns = [roles["label"]] if "label" in roles else []
+    return {name_key(cells[column]) for _, cells in rows for column in label_columns}
 
 
 def _header_and_rows(file: Path) -> tuple[_Row, list[_Row]]:

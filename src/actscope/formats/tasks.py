@@ -12,7 +12,7 @@ from actscope.core.dataset import Dataset, Instance, Media, Problem, Task
 from actscope.core.errors import FileError
 from actscope.formats.collector import Collector
 from actscope.formats.marks import Mark, Photo
-from actscope.formats.parsing import name_key
+from actscope.formats.parsing import name_key, tidy_name
 
 _ACTION_TRAITS = {"action", "actions", "activity"}
 
@@ -67,8 +67,7 @@ def _likeliest_task(found: Collector) -> Task:
         return "attributes" if several else "actions"
     if any(mark.traits for mark in marks):
         return "attributes"
-    one_class = len({*found.classes, *_labels(found.marks)}) == 1  # leaves nothing to choose between
-    if boxed and (found.task_of_boxes == "objects" or one_class):
+    if boxed and found.task_of_boxes == "objects":
         return "objects"
     for same in _by_region(found.marks):
         if len(labels := _labels(same)) > 1:
@@ -158,6 +157,7 @@ def _by_region(marks: list[Mark]) -> Iterable[list[Mark]]:
 
 def _unify_spellings(found: Collector) -> None:
     """`Running` and `running` are one class, unless the labels declare both."""
+    found.classes = list(dict.fromkeys(map(tidy_name, found.classes)))
     declared = set(found.classes)
     first = {name_key(name): name for name in reversed(found.classes)}
     spelling = {name: name for name in declared}

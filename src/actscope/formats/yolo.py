@@ -60,8 +60,10 @@ def read(source: Source, found: Collector) -> None:
                 raise BadEntry("no photo in this folder has a label file")
             continue
         with found.at(labels.get(path, path)):
+            # Read first: a photo whose labels are unreadable must not pass for background.
+            lines = list(read_lines(labels[path])) if path in labels else []
             photo = found.photo(path, split=_split_by_folder(source, path, layout))
-            for place, line in read_lines(labels[path]) if path in labels else ():
+            for place, line in lines:
                 with found.at(labels[path], place):
                     _add_row(found, photo, line.split(), layout)
     index = PathIndex(found.photos)
@@ -76,6 +78,7 @@ def read(source: Source, found: Collector) -> None:
 def _layout(source: Source, texts: list[Path]) -> _Layout:
     layout = _Layout()
     yamls = [*source.files_with(".yaml", b"names"), *source.files_with(".yml", b"names")]
+    yamls += [file for file in source.files(".yaml", ".yml") if file.stem == "data"]
     if yamls or source.is_file:
         file = min(yamls, key=lambda file: (len(file.parts), file.stem != "data"), default=source.path)
         try:
