@@ -37,5 +37,12 @@ def test_text_shows_names_as_they_are_and_the_problems(run):
     assert "labels.csv, line 3: photo 'b.jpg' is missing" in run()
 
 
+def test_the_picture_draws_the_photos_that_can_be_read(run, tmp_path):
+    run("--picture", str(tmp_path / "sheet.png"))
+    with Image.open(tmp_path / "sheet.png") as sheet:
+        assert sheet.size == (480, 480)
+        assert any(red != blue for _, (red, _, blue) in sheet.getcolors(480 * 480))  # the photo is black
+
+
 def test_the_task_can_be_given(run):
     assert json.loads(run("--task", "attributes", "--json"))["task"] == "attributes"

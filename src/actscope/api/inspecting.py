@@ -5,10 +5,11 @@ from __future__ import annotations
 import os
 from collections import Counter
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 from actscope import formats
-from actscope.core.dataset import Dataset, Instance, Problem, Task
+from actscope.core.dataset import Dataset, Problem, Task
 
 NO_SPLIT = "unassigned"
 
@@ -46,9 +47,17 @@ def inspect(
     fold: int = 1,
     format: str | None = None,
     task: str | None = None,
+    picture: str | os.PathLike[str] | None = None,
 ) -> Inspection:
-    """Read a folder or an annotation file, and count what it holds and what is wrong with it."""
+    """Read a folder or an annotation file, and count what it holds and what is wrong with it.
+
+    `picture` names an image file to write, with the labels drawn on a sample of the photos.
+    """
     dataset = data if isinstance(data, Dataset) else formats.read(data, format, task)
+    if picture is not None:
+        from actscope.report.label_sheet import write_label_sheet
+
+        write_label_sheet(dataset, Path(picture))
     parts = {
         "train": dataset.subset("train", fold=fold),
         "val": dataset.subset("val", fold=fold),
@@ -57,7 +66,7 @@ def inspect(
     }
     parts = {split: part for split, part in parts.items() if part.media}
     positives = {
-        split: Counter(name for instance in part.instances for name in _classes_of(instance))
+        split: Counter(name for instance in part.instances for name in instance.classes)
         for split, part in parts.items()
     }
     return Inspection(
@@ -77,9 +86,3 @@ def inspect(
         per_class={name: {split: positives[split][name] for split in parts} for name in dataset.classes},
         problems=dataset.problems,
     )
-
-
-def _classes_of(instance: Instance) -> list[str]:
-    if instance.label is not None and not instance.attributes:
-        return [instance.label]
-    return [name for name, present in instance.attributes.items() if present]

@@ -1,11 +1,13 @@
 """`actscope inspect`"""
 
 import json
-from typing import TYPE_CHECKING
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from actscope.cli.label_options import AsJson, Data, Fold, Format, TaskName
+from actscope.cli.terminal import printable
 
 if TYPE_CHECKING:
     from actscope.api.inspecting import Inspection
@@ -14,12 +16,19 @@ _PROBLEMS_SHOWN = 20
 
 
 def inspect(
-    data: Data, format: Format = None, task: TaskName = None, fold: Fold = 1, as_json: AsJson = False
+    data: Data,
+    format: Format = None,
+    task: TaskName = None,
+    fold: Fold = 1,
+    picture: Annotated[
+        Path | None, typer.Option(help="Draw the labels on a sample of photos, into this image file.")
+    ] = None,
+    as_json: AsJson = False,
 ) -> None:
     """Show what a set of labels holds: its format, classes, splits and problems."""
     from actscope.api import inspecting
 
-    found = inspecting.inspect(data, format=format, task=task, fold=fold)
+    found = inspecting.inspect(data, format=format, task=task, fold=fold, picture=picture)
     if as_json:
         typer.echo(json.dumps(found.as_dict()))
     else:
@@ -47,7 +56,7 @@ def _show(found: "Inspection", fold: int) -> None:
     splits = (Column(split, justify="right") for split in found.splits)
     table = Table(Column("class", overflow="fold"), *splits, box=None, pad_edge=False)
     for name, positives in found.per_class.items():
-        table.add_row(name, *map(str, positives.values()))
+        table.add_row(printable(name), *map(str, positives.values()))
     table.add_row()
     for title, key in (("all instances", "instances"), ("photos", "media")):
         table.add_row(title, *(str(split[key]) for split in found.splits.values()))
@@ -56,6 +65,6 @@ def _show(found: "Inspection", fold: int) -> None:
     typer.echo(f"\nProblems: {len(found.problems) or 'none'}")
     # What cost a label comes first, or a folder of missing photos would bury it.
     for problem in sorted(found.problems, key=lambda problem: not problem.left_out)[:_PROBLEMS_SHOWN]:
-        typer.echo(f"  {problem}")
+        typer.echo(printable(f"  {problem}"))
     if len(found.problems) > _PROBLEMS_SHOWN:
         typer.echo(f"  and {len(found.problems) - _PROBLEMS_SHOWN} more; --json lists them all")

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 
 from actscope.cli.label_options import AsJson, Data, Fold, Format, TaskName
+from actscope.cli.terminal import printable
 
 if TYPE_CHECKING:
     from actscope.metrics.scores import Scores
@@ -36,7 +37,7 @@ def score(
         data, predictions, format=format, task=task, fold=fold, model=model, ap=ap, seed=seed
     )
     for note in scores.notes:
-        typer.echo(note, err=True)
+        typer.echo(printable(note), err=True)
     if as_json:
         typer.echo(json.dumps(scores.as_dict()))
     else:
@@ -58,7 +59,7 @@ def show_scores(scores: "Scores") -> None:
         if wrong:
             guess = max(wrong, key=wrong.__getitem__)
             row.append(f"{guess or 'none of the classes'} ({wrong[guess]})")
-        table.add_row(*row)
+        table.add_row(*map(printable, row))
     Console(markup=False, emoji=False, highlight=False).print(table)
 
     typer.echo(f"\nProtocol: {scores.protocol}\nInstances: {scores.instances}")

@@ -67,6 +67,13 @@ class Instance:
     keypoints: Floats | None = None  # (points, 3): x, y, and 0 unlabelled, 1 hidden or 2 visible
     ignored: bool = False
 
+    @property
+    def classes(self) -> list[str]:
+        """Every class that this instance is known to have."""
+        if self.label is not None and not self.attributes:
+            return [self.label]
+        return [name for name, present in self.attributes.items() if present]
+
 
 @dataclass(frozen=True, eq=False)
 class Dataset:
