@@ -1,0 +1,41 @@
+"""The `actscope` command. Heavy imports wait inside each command, so that `--help` is quick."""
+
+from __future__ import annotations
+
+import io
+import logging
+import sys
+import warnings
+
+import typer
+
+from actscope.cli.demo import demo
+from actscope.cli.inspect import inspect
+from actscope.cli.predict import predict
+from actscope.cli.score import score
+from actscope.cli.terminal import Notices, printable
+from actscope.core.errors import ActscopeError
+
+app = typer.Typer(
+    help="Who does what, where and when in photos and video, and what gave it away.",
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+for command in (demo, predict, inspect, score):
+    app.command()(command)
+
+
+def main() -> None:
+    log = logging.getLogger("actscope")
+    log.handlers, log.propagate = [Notices()], False
+    log.setLevel(logging.INFO)
+    warnings.filterwarnings("ignore", "Image size .* exceeds limit")  # actscope has a limit of its own
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a label may not fit the terminal's encoding
+        sys.stdout.reconfigure(errors="backslashreplace")
+    try:
+        app()
+    except ActscopeError as error:
+        typer.echo(f"Error: {printable(str(error))}", err=True)
+        sys.exit(2)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Sequence
 
 
 class ActscopeError(Exception):
@@ -27,6 +28,24 @@ class MediaError(FileError):
 
 class IncompleteVideoError(MediaError):
     """Only part of a video could be read. It is raised after the frames that could."""
+
+
+class BatchError(ActscopeError):
+    """Several inputs could not be used. It is raised after the results of the others."""
+
+    def __init__(self, problems: Sequence[MediaError]) -> None:
+        super().__init__(problems)
+        self.problems = list(problems)
+
+    def __str__(self) -> str:
+        return "\n  ".join([f"{len(self.problems)} files could not be used:", *map(str, self.problems)])
+
+    @classmethod
+    def of(cls, problems: Sequence[MediaError]) -> ActscopeError:
+        """A lone problem stays itself."""
+        if not problems:
+            return ActscopeError("No photos or videos were given.")
+        return problems[0] if len(problems) == 1 else cls(problems)
 
 
 class ModelError(ActscopeError):

@@ -1,0 +1,5 @@
+"""`python -m actscope`"""
+
+from actscope.cli import main
+
+main()

@@ -1,0 +1,1 @@
+"""What `import actscope` offers. The commands are a thin skin over this."""

@@ -1,0 +1,1 @@
+"""Heads that turn features into scores: arrays in, arrays out."""

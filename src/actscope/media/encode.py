@@ -1,0 +1,101 @@
+"""Writes H.264 MP4 that browsers play, with the source's timing and sound."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from contextlib import closing, suppress
+from fractions import Fraction
+from itertools import chain
+from pathlib import Path
+
+import av
+import numpy as np
+from av.container import OutputContainer
+from av.video.reformatter import ColorPrimaries, ColorRange, Colorspace, ColorTrc, VideoReformatter
+
+from actscope.core.boxes import Pixels
+from actscope.media.frame import Frame
+from actscope.media.video import Video, open_container
+
+_TICK = Fraction(1, 90_000)
+_SAMPLE_RATE = 48_000
+_BT709_MATRIX = 1  # as a stream tag; `Colorspace` numbers the converter's tables
+
+
+def write_mp4(target: Path, frames: Iterable[tuple[Frame, Pixels]], source: Video) -> None:
+    """Show each picture when its frame was shown. An odd side gains one line, as H.264 needs."""
+    frames = iter(frames)
+    first, first_pixels = next(frames)
+    with av.open(str(target.absolute()), "w", "mp4", container_options={"movflags": "+faststart"}) as output:
+        stream = _add_video(output, first, first_pixels)
+        reformatter, durations = VideoReformatter(), {}
+
+        def write(picture: av.VideoFrame | None) -> None:
+            for packet in stream.encode(picture):
+                packet.duration = durations.pop(packet.pts)
+                output.mux(packet)
+
+        with closing(_Sound(source, output)) as sound:
+            for frame, pixels in chain([(first, first_pixels)], frames):
+                padding = [(0, stream.height - pixels.shape[0]), (0, stream.width - pixels.shape[1]), (0, 0)]
+                picture = reformatter.reformat(
+                    av.VideoFrame.from_ndarray(np.pad(pixels, padding, "edge"), format="rgb24"),
+                    format="yuv420p",
+                    dst_colorspace=Colorspace.ITU709,
+                    dst_color_range=ColorRange.MPEG,
+                )
+                picture.pts, picture.time_base = round(frame.seconds / _TICK), _TICK
+                durations[picture.pts] = round(frame.duration_seconds / _TICK)
+                write(picture)
+                sound.write_until(frame.seconds + frame.duration_seconds)
+            write(None)
+
+
+def _add_video(output: OutputContainer, frame: Frame, pixels: Pixels) -> av.VideoStream:
+    rate = Fraction(1 / frame.duration_seconds).limit_denominator(1001)
+    # Without B-frames packets stay in order, so uneven frame durations survive exactly.
+    stream = output.add_stream("libx264", rate, {"preset": "veryfast", "crf": "20", "bf": "0"})
+    assert isinstance(stream, av.VideoStream)
+    stream.height, stream.width = (side + side % 2 for side in pixels.shape[:2])
+    stream.pix_fmt, stream.time_base = "yuv420p", _TICK
+    codec = stream.codec_context
+    codec.time_base, codec.thread_type = _TICK, "AUTO"
+    codec.sample_aspect_ratio = Fraction(frame.pixel_aspect).limit_denominator(1000)
+    codec.colorspace, codec.color_range = _BT709_MATRIX, ColorRange.MPEG
+    codec.color_primaries, codec.color_trc = ColorPrimaries.BT709, ColorTrc.BT709
+    return stream
+
+
+class _Sound:
+    """The source's first sound track as AAC, written in step with the pictures."""
+
+    def __init__(self, source: Video, output: OutputContainer) -> None:
+        self._input, self._output = open_container(source.path), output
+        self._origin_seconds = source.origin_seconds
+        self._written = 0  # in samples
+        self._track = next((track for track in self._input.streams.audio if track.codec_context), None)
+        self._stream = output.add_stream("aac", _SAMPLE_RATE, layout="stereo") if self._track else None
+        self._chunks = self._decode()
+
+    def _decode(self) -> Iterator[av.AudioFrame]:
+        resampler = av.AudioResampler("fltp", "stereo", _SAMPLE_RATE)
+        with suppress(av.FFmpegError, ValueError):  # damaged sound ends early; the pictures go on
+            for chunk in self._input.decode(self._track):
+                assert isinstance(chunk, av.AudioFrame)
+                yield from resampler.resample(chunk)
+
+    def write_until(self, seconds: float) -> None:
+        while self._stream and self._written < seconds * _SAMPLE_RATE and (chunk := next(self._chunks, None)):
+            due = self._written if chunk.time is None else (chunk.time - self._origin_seconds) * _SAMPLE_RATE
+            if due + chunk.samples / 2 < self._written:  # before the first picture, or overlapping
+                continue
+            if due > self._written + chunk.samples / 2:
+                self._written = round(due)
+            chunk.pts, chunk.time_base = self._written, Fraction(1, _SAMPLE_RATE)
+            self._written += chunk.samples
+            self._output.mux(self._stream.encode(chunk))
+
+    def close(self) -> None:
+        self._input.close()
+        if self._stream:
+            self._output.mux(self._stream.encode(None))

@@ -1,0 +1,46 @@
+"""Runs a network in PyTorch, in batches."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+
+from actscope.core.boxes import Floats
+from actscope.perception.checkpoint import Checkpoint
+from actscope.perception.networks import NETWORKS
+
+BATCH_SIZE = 32
+
+
+def available_gpus() -> list[str]:
+    """Device names, best first."""
+    if torch.cuda.is_available():
+        return ["cuda", *(f"cuda:{number}" for number in range(torch.cuda.device_count()))]
+    return ["mps"] if torch.backends.mps.is_available() else []
+
+
+class TorchNetwork:
+    def __init__(self, kind: str, checkpoint: Checkpoint, device: str, *, half: bool) -> None:
+        self._device, self._half = torch.device(device), half
+        self._network = NETWORKS[kind](checkpoint).eval().to(self._device)
+
+    def __call__(self, examples: Sequence[Sequence[NDArray[Any]]]) -> list[Floats]:
+        alike = defaultdict(list)
+        for place, example in enumerate(examples):
+            alike[tuple(array.shape for array in example)].append(place)
+        outputs: dict[int, Floats] = {}
+        for places in alike.values():
+            for start in range(0, len(places), BATCH_SIZE):
+                batch = places[start : start + BATCH_SIZE]
+                outputs.update(zip(batch, self._run([examples[place] for place in batch]), strict=True))
+        return [outputs[place] for place in range(len(examples))]
+
+    def _run(self, batch: list[Sequence[NDArray[Any]]]) -> Floats:
+        inputs = [torch.from_numpy(np.stack(arrays)).to(self._device) for arrays in zip(*batch, strict=True)]
+        with torch.inference_mode(), torch.autocast(self._device.type, torch.float16, enabled=self._half):
+            return self._network(*inputs).float().cpu().numpy()
