@@ -1,4 +1,4 @@
-from itertools import product
+from itertools import pairwise, product
 
 import numpy as np
 import pytest
@@ -13,7 +13,7 @@ counts = st.lists(st.integers(1, 4), min_size=2, max_size=5)
 
 def random_edges(seed, counts):
     random = np.random.default_rng(seed)
-    return [random.normal(size=shape) for shape in zip(counts, counts[1:], strict=False)]
+    return [random.normal(size=shape) for shape in pairwise(counts)]
 
 
 def total(edges, nodes):

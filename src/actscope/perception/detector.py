@@ -13,8 +13,10 @@ from actscope.media.picture import Picture
 from actscope.perception.checkpoint import Checkpoint
 from actscope.perception.runtime import Runtime
 
-SURE = 0.8  # enough to report a person, or to start following one
-_POSSIBLE = 0.4  # enough to go on following one, or to call for a closer look
+_SURE = 0.9
+_LIKELY = 0.7
+_POSSIBLE = 0.4  # enough to call for a closer look
+_MIN_PERSON = 32  # pixels; nothing can be told of a smaller one
 
 # Input sizes are given as the side of a square with as many pixels, which is what they cost.
 _GLANCE_SIDE = 288
@@ -34,10 +36,9 @@ class Detections:
     thing_confidences: Floats  # (M,)
     needs_close_look: bool
 
-    @property
-    def reported(self) -> Floats:
-        """The people to report in a photo: the sure ones, or failing those the likeliest."""
-        return self.people[: max(1, int((self.confidences >= SURE).sum()))]
+    def count_above(self, confidence: float = _SURE) -> int:
+        """How many of the first people to trust. The surest always counts."""
+        return max(min(1, len(self.people)), int((self.confidences >= confidence).sum()))
 
 
 class Detector:
@@ -77,12 +78,14 @@ class Detector:
         boxes, scores = boxes[usable], output[usable, 4:]
 
         as_person, as_thing = scores[:, self._person], np.delete(scores, self._person, axis=1).max(axis=1)
-        people = np.flatnonzero(as_person >= _POSSIBLE)
+        large_enough = sizes(boxes).max(axis=1) >= min(_MIN_PERSON, _side(picture) / 4)
+        people = np.flatnonzero((as_person >= _POSSIBLE) & large_enough)
         people = people[nms(boxes[people], as_person[people], 0.7)]
         things = np.flatnonzero(as_thing > as_person)
         things = things[nms(boxes[things], as_thing[things], 0.6)][:_MAX_THINGS]
         any_small = (sizes(boxes[people])[:, 1] < _SMALL_PERSON * _side(picture)).any()
-        needs_close_look = bool(any_small or not (as_person >= SURE).any())
+        needs_close_look = bool(any_small or not (as_person[people] >= _SURE).any())
+        people = people[as_person[people] >= _LIKELY]
         return Detections(boxes[people], as_person[people], boxes[things], as_thing[things], needs_close_look)
 
 

@@ -34,8 +34,11 @@ class Span:
     def seconds(self) -> Floats:
         return np.array(self.times)[:, 0]
 
+    def end_at(self, seconds: float) -> None:
+        """A frame stays on screen until the next, whatever duration it declared."""
+        self.times[-1] = self.times[-1][0], seconds
+
     def append(self, times: tuple[float, float], thumbnail: Pixels, flow: Floats) -> None:
-        self.times[-1] = self.times[-1][0], times[0]  # a frame stays until the next, whatever it declared
         self.times.append(times)
         self.thumbnails.append(thumbnail)
         self.flows.append(flow)

@@ -56,4 +56,4 @@ def next_steps(edges: Sequence[Floats]) -> dict[int, int]:
 
 
 def _widen(boxes: Floats, margin: float) -> Floats:
-    return from_centres(centres(boxes), sizes(boxes) + [margin, margin / 2])
+    return from_centres(centres(boxes), sizes(boxes) + np.array([margin, margin / 2]))

@@ -19,7 +19,7 @@ from actscope.perception.flow import Flow
 from actscope.temporal.carrying import Span
 from actscope.temporal.looks import looks
 from actscope.temporal.matching import Departures, person_edges
-from actscope.temporal.shots import CutDetector
+from actscope.temporal.shots import Change, CutDetector
 from actscope.temporal.timeline import Labelling, Sighting, Timeline
 from actscope.temporal.tracking import KeyFrame, Observer, Track, Tracker
 
@@ -66,21 +66,23 @@ class TubePredictor:
 
     def push(self, frame: Frame) -> list[Tube]:
         """Take the next frame. Returns the tubes that it made final."""
-        state, span, tubes = self._state, self._state.span, []
+        state, tubes, cut = self._state, [], None
         times = frame.seconds, frame.seconds + frame.duration_seconds
-        if span:
-            _require_successor(span, frame)
-            flow = self._flow(span.thumbnails[-1], frame.thumbnail)
-            if state.cuts.is_cut(span.thumbnails[-1], frame.thumbnail, flow):
-                span.times[-1] = span.times[-1][0], frame.seconds
-                tubes, span = self.flush(), None
-            else:
-                span.append(times, frame.thumbnail, flow)
+        if state.span:
+            _require_successor(state.span, frame)
+            state.span.end_at(frame.seconds)
+            flow = self._flow(state.span.thumbnails[-1], frame.thumbnail)
+            if cut := state.cuts.cut_between(state.span.thumbnails[-1], frame.thumbnail, flow):
+                tubes = self._prepare_for(cut, state.span)
+            if state.span:
+                state.span.append(times, frame.thumbnail, flow)
         self._last_frame, state.last_picture = frame, None
-        if span is None:
+        if state.span is None:
             return tubes + self._analyse(Span(frame.size, frame.index, [times], [frame.thumbnail]))
-        due = frame.seconds - span.times[0][0] >= state.key_seconds - 1e-3
-        return self._analyse(span) if due or len(span.flows) >= _MAX_SPAN_FRAMES else []
+        due = frame.seconds - state.span.times[0][0] >= state.key_seconds - 1e-3
+        if due or cut or len(state.span.flows) >= _MAX_SPAN_FRAMES:
+            tubes += self._analyse(state.span, cut)
+        return tubes
 
     def flush(self) -> list[Tube]:
         """End the shot, as a cut would. Returns all the tubes still open."""
@@ -111,7 +113,7 @@ class TubePredictor:
             Track,
             Timeline,
         ]
-        state = load_snapshot(file, [*parts, Sighting])
+        state = load_snapshot(file, [*parts, Sighting, Change])
         if state.labelling.classes != self._observer.classes:
             raise ActscopeError(
                 f"That state was saved with other classes: {', '.join(state.labelling.classes)}"
@@ -123,7 +125,15 @@ class TubePredictor:
         assert picture is not None
         return picture
 
-    def _analyse(self, span: Span) -> list[Tube]:
+    def _prepare_for(self, cut: Change, span: Span) -> list[Tube]:
+        """End the shot, unless the cut leaves somebody alone: then put a key frame on each side of it."""
+        assert self._state.last_key is not None
+        people = span.carry(self._state.last_key.found.people)[-1]
+        if all(cut.breaks(box, span.size) for box in people):
+            return self.flush()
+        return self._analyse(span) if span.flows else []
+
+    def _analyse(self, span: Span, cut: Change | None = None) -> list[Tube]:
         """Make the span's last frame a key frame."""
         state, before, picture = self._state, self._state.last_key, self._last_picture()
         [found] = self._observer.detect(
@@ -138,7 +148,7 @@ class TubePredictor:
                 people, span.carry(people)[-1], before.looks, before.found.confidences, elapsed
             )
             edges = person_edges(departures, found.people, appearance, found.confidences)
-        state.last_key, state.span = KeyFrame(span, picture, found, appearance, edges), span.successor()
+        state.last_key, state.span = KeyFrame(span, picture, found, appearance, edges, cut), span.successor()
         state.tracker.window.append(state.last_key)
         if state.lag is None or len(state.tracker.window) <= state.lag:
             return []
@@ -154,5 +164,6 @@ def _require_successor(span: Span, frame: Frame) -> None:
     if frame.index != span.last_frame + 1 or frame.seconds <= span.times[-1][0] or frame.size != span.size:
         raise ActscopeError(
             f"Frame {frame.index} ({frame.size}, at {frame.seconds:g} s) cannot follow frame {span.last_frame} "
-            f"({span.size}, at {span.times[-1][0]:g} s). Push frames in order, or flush() before a jump."
+            f"({span.size}, at {span.times[-1][0]:g} s). "
+            "Push frames in order, or flush() before a jump."
         )

@@ -19,19 +19,46 @@ _FLOOR_PER_CONTRAST = 0.15
 _SURPRISE = 1.5
 
 
+@dataclass(frozen=True)
+class Change:
+    """What happened from one frame to the next, on a coarse grid."""
+
+    before: Pixels
+    after: Pixels
+    unexplained: Floats
+    recent: list[Floats]  # the same for the last few steps
+
+    def is_cut(self) -> bool:
+        return self._stands_out(np.s_[:, :])
+
+    def breaks(self, box: Floats, size: tuple[int, int]) -> bool:
+        """Whether the cut reaches `box`. It may not: a slide changes behind a speaker, or half a split screen."""
+        x1, y1, x2, y2 = (box / np.tile(size, 2)).clip(0, 1) * np.tile(_SIZE, 2)
+        part = np.s_[int(y1) : int(np.ceil(y2)), int(x1) : int(np.ceil(x2))]
+        return not self.unexplained[part].size or self._stands_out(part)
+
+    def _stands_out(self, part: tuple[slice, slice]) -> bool:
+        contrast = float(np.mean([cv2.meanStdDev(pixels[part])[1] for pixels in (self.before, self.after)]))
+        usual = max((float(step[part].mean()) for step in self.recent), default=_CHANGE_UNTIL_KNOWN)
+        return (
+            float(self.unexplained[part].mean())
+            > max(_MIN_FLOOR, _FLOOR_PER_CONTRAST * contrast) + _SURPRISE * usual
+        )
+
+
 @dataclass
 class CutDetector:
-    recent: list[float] = field(default_factory=list)
+    recent: list[Floats] = field(default_factory=list)
 
-    def is_cut(self, before: Pixels, after: Pixels, flow: Floats) -> bool:
+    def cut_between(self, before: Pixels, after: Pixels, flow: Floats) -> Change | None:
         """Call it for each pair of neighbouring thumbnails in turn."""
         before, after = resize(before, *_SIZE), resize(after, *_SIZE)
         shifts = cv2.resize(flow, _SIZE, interpolation=cv2.INTER_AREA) * np.array(_SIZE, np.float32)
         x, y = np.moveaxis(_GRID + shifts, -1, 0)
         undone = cv2.remap(after, x, y, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
-        change = float(cv2.absdiff(before, undone).mean())
-        contrast = np.mean([cv2.meanStdDev(pixels)[1] for pixels in (before, after)])
-        floor = max(_MIN_FLOOR, _FLOOR_PER_CONTRAST * float(contrast))
-        cut = change > floor + _SURPRISE * max(self.recent, default=_CHANGE_UNTIL_KNOWN)
-        self.recent = [] if cut else [*self.recent, change][-_MEMORY:]
-        return cut
+        change = Change(before, after, cv2.absdiff(before, undone).astype(np.float32), self.recent)
+        if change.is_cut():
+            self.recent = []
+            return change
+        self.recent = [*self.recent, change.unexplained][-_MEMORY:]
+        return None

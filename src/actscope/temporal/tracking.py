@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import compress
 from typing import Protocol
 
 import numpy as np
@@ -12,16 +13,18 @@ from actscope.core.boxes import Floats, clip
 from actscope.core.results import Tube
 from actscope.learning.heads import Verdicts
 from actscope.media.picture import Picture
-from actscope.perception.detector import SURE, Detections
+from actscope.perception.detector import Detections
 from actscope.perception.regions import Scene
 from actscope.temporal.carrying import Span, bend_to
 from actscope.temporal.looks import LOOK_SIZE
 from actscope.temporal.matching import Departures, next_steps, person_edges
+from actscope.temporal.shots import Change
 from actscope.temporal.timeline import Labelling, Sighting, Timeline
 
 _BRIDGED_SECONDS = 1.2  # a tube runs on through a shorter absence
 _REMEMBERED_SECONDS = 3.0  # a person keeps their number through a shorter absence
 _LOOK_MEMORY = 0.6
+_SURE_ENOUGH_TO_FOLLOW = 0.97  # stricter than for a photo: every key frame is another chance to err
 
 
 class Observer(Protocol):
@@ -42,6 +45,7 @@ class KeyFrame:
     found: Detections
     looks: Floats
     edges: Floats | None  # from the detections of the key frame before
+    cut: Change | None  # one that came just before this frame and spared somebody
 
 
 @dataclass
@@ -67,10 +71,11 @@ class Tracker:
     def settle_oldest(self, observer: Observer, labelling: Labelling) -> list[Tube]:
         key = self.window.pop(0)
         span, now = key.span, key.span.times[-1][0]
+        tubes = self._drop_cut_off(key.cut, span.size, labelling) if key.cut else []
         trails = span.carry(_stack([track.carried for track in self.tracks], 4))
         steps = self._match(key, trails[-1])
 
-        tubes, present = [], {}
+        present = {}
         for place, track in enumerate(self.tracks):
             if place in steps:
                 present[steps[place]] = track
@@ -84,7 +89,7 @@ class Tracker:
             for place, track in enumerate(self.tracks)
             if place in steps or now - track.seen_seconds < _REMEMBERED_SECONDS
         ]
-        for node in np.flatnonzero(key.found.confidences >= SURE).tolist():
+        for node in range(key.found.count_above(_SURE_ENOUGH_TO_FOLLOW)):
             if node not in present:
                 self.people += 1
                 box = key.found.people[node]
@@ -116,6 +121,12 @@ class Tracker:
                 track.timeline.extend(_rows(tail.while_visible(track.seen), tail.times)[1:])
             tubes += _end_timeline(track, labelling)
         self.tracks = []
+        return tubes
+
+    def _drop_cut_off(self, cut: Change, size: tuple[int, int], labelling: Labelling) -> list[Tube]:
+        cut_off = [cut.breaks(track.carried, size) for track in self.tracks]
+        tubes = [tube for track in compress(self.tracks, cut_off) for tube in _end_timeline(track, labelling)]
+        self.tracks = [track for track, gone in zip(self.tracks, cut_off, strict=True) if not gone]
         return tubes
 
     def _match(self, key: KeyFrame, carried: Floats) -> dict[int, int]:

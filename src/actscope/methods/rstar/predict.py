@@ -36,7 +36,10 @@ def predict_photos(
         good = [entry for entry in batch if not isinstance(entry, MediaError)]
         pictures = [picture for _, picture in good]
         found = observer.detect(pictures)
-        scenes = [Scene(picture, each.reported, each) for picture, each in zip(pictures, found, strict=True)]
+        scenes = [
+            Scene(picture, each.people[: each.count_above()], each)
+            for picture, each in zip(pictures, found, strict=True)
+        ]
         judged = zip(scenes, observer.judge(scenes), strict=True)
         for entry in batch:
             if isinstance(entry, MediaError):
