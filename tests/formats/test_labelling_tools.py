@@ -37,9 +37,9 @@ def test_cvat_attributes_and_tags(write, rows):
     assert (dataset.task, rows(dataset)) == ("actions", [("a.jpg", None, "person")])
 
 
-def test_cvat_video_is_refused(write):
+def test_cvat_video_is_refused_for_a_task_on_photos(write):
     with pytest.raises(FileError, match="video tracks"):
-        read(write({"a.xml": "<annotations><track/></annotations>"}))
+        read(write({"a.xml": "<annotations><track/></annotations>"}), task="objects")
 
 
 def result(kind, id="r", name="label", **value):

@@ -16,7 +16,11 @@ NO_SPLIT = "unassigned"
 
 @dataclass(frozen=True)
 class Inspection:
-    """`splits[split]` counts its media and instances; `per_class[name][split]`, that class's positives."""
+    """`splits[split]` counts its media and instances; `per_class[name][split]`, that class's positives.
+
+    For tubes, `frames` and `labelled_frames` count those of the videos that are there, and
+    `everybody_labelled` counts the videos in which nobody goes without a track.
+    """
 
     format: str
     task: Task
@@ -31,6 +35,10 @@ class Inspection:
     splits: dict[str, dict[str, int]]
     per_class: dict[str, dict[str, int]]
     problems: tuple[Problem, ...]
+    people: int | None = None
+    frames: int | None = None
+    labelled_frames: int | None = None
+    everybody_labelled: int | None = None
 
     def as_dict(self) -> dict[str, Any]:
         """What `--json` prints."""
@@ -38,7 +46,9 @@ class Inspection:
             {"file": str(each.path), "place": each.place, "cause": each.cause, "left_out": each.left_out}
             for each in self.problems
         ]
-        return vars(self) | {"problems": problems}
+        return {name: value for name, value in vars(self).items() if value is not None} | {
+            "problems": problems
+        }
 
 
 def inspect(
@@ -51,7 +61,7 @@ def inspect(
 ) -> Inspection:
     """Read a folder or an annotation file, and count what it holds and what is wrong with it.
 
-    `picture` names an image file to write, with the labels drawn on a sample of the photos.
+    `picture` names an image file to write, with the labels drawn on a sample of the photos or frames.
     """
     dataset = data if isinstance(data, Dataset) else formats.read(data, format, task)
     if picture is not None:
@@ -62,7 +72,7 @@ def inspect(
         "train": dataset.subset("train", fold=fold),
         "val": dataset.subset("val", fold=fold),
         "test": dataset.subset("test", fold=fold),
-        NO_SPLIT: dataset.where(lambda media: not media.splits),
+        NO_SPLIT: dataset.where(lambda media: media.split(fold) is None),
     }
     parts = {split: part for split, part in parts.items() if part.media}
     positives = {
@@ -76,7 +86,9 @@ def inspect(
         media=len(dataset.media),
         instances=len(dataset.instances),
         missing_media=sum(media.size is None for media in dataset.media),
-        with_box=sum(instance.box is not None for instance in dataset.instances),
+        with_box=sum(
+            instance.box is not None or instance.track is not None for instance in dataset.instances
+        ),
         with_keypoints=sum(instance.keypoints is not None for instance in dataset.instances),
         ignored=sum(instance.ignored for instance in dataset.instances),
         folds=dataset.folds,
@@ -85,4 +97,15 @@ def inspect(
         },
         per_class={name: {split: positives[split][name] for split in parts} for name in dataset.classes},
         problems=dataset.problems,
+        **(_video_counts(dataset) if dataset.task == "tubes" else {}),
     )
+
+
+def _video_counts(dataset: Dataset) -> dict[str, int]:
+    footage = [media.footage for media in dataset.media if media.footage]
+    return {
+        "people": len({(each.media, each.track.person) for each in dataset.instances if each.track}),
+        "frames": sum(each.timing.frames or 0 for each in footage),
+        "labelled_frames": sum(len(each.labelled) for each in footage if each.timing.frames),
+        "everybody_labelled": sum(each.everybody for each in footage),
+    }

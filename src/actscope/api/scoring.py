@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -12,12 +13,17 @@ import numpy as np
 from actscope import formats
 from actscope.core.dataset import Dataset
 from actscope.core.errors import ActscopeError, FileError
+from actscope.core.results import Tube
 from actscope.formats.prediction_rows import Row, read_rows
+from actscope.formats.tube_rows import TubeRow, read_tube_rows
+from actscope.media.files import is_video
 from actscope.metrics import joining
 from actscope.metrics.classification import top_guesses
+from actscope.metrics.joining import AnyRow
 from actscope.metrics.matching import MIN_IOU
 from actscope.metrics.precision import FORM_NAMES, ApForm
 from actscope.metrics.scores import Scores, score_actions, score_attributes, score_rankings, some_of
+from actscope.metrics.tube_scores import score_tube_rows
 
 
 def score(
@@ -33,40 +39,89 @@ def score(
 ) -> Scores:
     """Score a `predictions.jsonl` on the test split of `data`; failing that on val, or on all of it.
 
-    `model` picks among the models in the file. `seed` is that of the bootstrap.
+    Detections on video may also be a CSV table. `model` picks among the models in the file. `seed` is that
+    of the bootstrap.
     """
+    _check_form(ap)
+    file = Path(predictions)
+    whole = data if isinstance(data, Dataset) else formats.read(data, format, task)
+    if whole.task == "tubes":
+        return _score_video(whole, _of_one_model(read_tube_rows(file), model, file), file, fold, ap, seed)
+    rows = _of_one_model(read_rows(file), model, file)
+    return _score_held_out(whole, rows, file, fold, partial(_score_task, form=ap, seed=seed))
+
+
+def score_tubes(
+    dataset: Dataset, tubes: Iterable[Tube], *, fold: int = 1, ap: ApForm = "voc2010", seed: int = 0
+) -> Scores:
+    """`score` for tubes in memory. Each one's `media` names its video. No tubes at all score zero."""
+    _check_form(ap)
+    if dataset.task != "tubes":
+        raise ActscopeError(f"tubes cannot be scored against labels for {dataset.task}")
+    return _score_video(dataset, [TubeRow.of(tube) for tube in tubes], "the tubes", fold, ap, seed)
+
+
+def _check_form(ap: ApForm) -> None:
     if ap not in FORM_NAMES:
         raise ActscopeError(f"unknown form of AP {ap!r}; choose from {', '.join(FORM_NAMES)}")
-    file = Path(predictions)
-    rows = _of_one_model(read_rows(file), model, file)
-    whole = data if isinstance(data, Dataset) else formats.read(data, format, task)
+
+
+def _score_video(
+    whole: Dataset, rows: list[TubeRow], origin: str | Path, fold: int, form: ApForm, seed: int
+) -> Scores:
+    only = whole.media[0]
+    # Labels that name no video stand for it themselves, and can only be about the one that was predicted.
+    unnamed = len(whole.media) == 1 and only.size is None and only.path.is_file() and not is_video(only.path)
+    if unnamed and len({row.media for row in rows}) == 1:
+        rows = [replace(row, media=str(only.path)) for row in rows]
+    numbered = {number: name for number, name in whole.class_ids.items() if number not in whole.classes}
+    rows = [replace(row, label=numbered[row.label]) if row.label in numbered else row for row in rows]
+
+    def score_part(
+        dataset: Dataset, by_video: Mapping[Path, list[TubeRow]], columns: Mapping[str, int]
+    ) -> Scores:
+        result = score_tube_rows(dataset, by_video, columns, form=form, seed=seed)
+        silent = [media.path.name for media in dataset.media if media.path not in by_video]
+        return _described(result, "accuracy of each video's best tube", "Videos with no row", silent)
+
+    return _score_held_out(whole, rows, origin, fold, score_part)
+
+
+def _score_held_out(
+    whole: Dataset,
+    rows: list[AnyRow],
+    origin: str | Path,
+    fold: int,
+    score_part: Callable[[Dataset, Mapping[Path, list[AnyRow]], Mapping[str, int]], Scores],
+) -> Scores:
+    noun = "video" if whole.task == "tubes" else "photo"
     split = whole.held_out_split(fold)
     dataset = whole.subset(split, fold=fold) if split else whole
     part = f"the {split} split" if split else "all labels, as none are held out"
     part += f" of fold {fold}" if whole.folds > 1 else ""
 
-    # Against every photo, so that a row about a training photo is not taken for its test namesake.
+    # Against every file, so that a row about a training photo is not taken for its test namesake.
     matched, strangers = joining.rows_by_photo(rows, whole.media)
-    by_photo = {media.path: matched[media.path] for media in dataset.media if media.path in matched}
-    if not by_photo:
+    by_media = {media.path: matched[media.path] for media in dataset.media if media.path in matched}
+    if rows and not by_media:
         example = f"it has {rows[0].media!r}, and the labels have {str(dataset.media[0].path)!r}"
-        raise FileError(file, f"no row is about a photo in {part}: {example}")
-    columns = joining.class_columns((row for each in by_photo.values() for row in each), dataset.classes)
+        raise FileError(origin, f"no row is about a {noun} in {part}: {example}")
+    columns = joining.class_columns((row for each in by_media.values() for row in each), dataset.classes)
     unknown = [name for name, column in columns.items() if column == len(dataset.classes)]
     if unknown and len(unknown) == len(columns):
         cause = f"none of its classes ({some_of(unknown)}) is in the labels ({some_of(dataset.classes)})"
-        raise FileError(file, cause)
+        raise FileError(origin, cause)
 
-    result = _score_task(dataset, by_photo, columns, ap, seed)
-    notes = [f"Predicted classes that the labels lack: {some_of(unknown)}."] if unknown else []
+    result: Scores = score_part(dataset, by_media, columns)
+    notes: list[str] = [f"Predicted classes that the labels lack: {some_of(unknown)}."] if unknown else []
     if strangers:
-        notes.append(f"Predictions that match no labelled photo: {some_of(strangers)}.")
+        notes.append(f"Predictions that match no labelled {noun}: {some_of(strangers)}.")
     if lost := sum(problem.left_out for problem in whole.problems):
         notes.append(f"Entries of the labels that were left out: {lost}. `actscope inspect` lists them.")
     return replace(result, protocol=f"{result.protocol}; on {part}", notes=(*result.notes, *notes))
 
 
-def _of_one_model(rows: list[Row], model: str | None, file: Path) -> list[Row]:
+def _of_one_model(rows: list[AnyRow], model: str | None, file: Path) -> list[AnyRow]:
     if not rows:
         raise FileError(file, "holds no predictions")
     models = sorted({row.model or "" for row in rows})

@@ -21,7 +21,8 @@ def inspect(
     task: TaskName = None,
     fold: Fold = 1,
     picture: Annotated[
-        Path | None, typer.Option(help="Draw the labels on a sample of photos, into this image file.")
+        Path | None,
+        typer.Option(help="Draw the labels on a sample of photos or frames, into this image file."),
     ] = None,
     as_json: AsJson = False,
 ) -> None:
@@ -39,16 +40,22 @@ def _show(found: "Inspection", fold: int) -> None:
     from rich.console import Console
     from rich.table import Column, Table
 
+    video = found.task == "tubes"
+    noun = "videos" if video else "photos"
     counts = {
         "Format": found.format,
         "Task": found.task,
         "Classes": len(found.classes),
-        "Photos": found.media,
+        noun.capitalize(): found.media,
         "  missing or unreadable": found.missing_media,
+        "  with everybody labelled": found.everybody_labelled,
+        "Frames": found.frames,
+        "  labelled": found.labelled_frames,
+        "People": found.people,
         "Instances": found.instances,
-        "  with a box": found.with_box,
+        "  with a box": 0 if video else found.with_box,
         "  with keypoints": found.with_keypoints,
-        "  difficult or crowd": found.ignored,
+        "  not judged" if video else "  difficult or crowd": found.ignored,
         "Fold": f"{fold} of {found.folds}" if found.folds > 1 else "",
     }
     typer.echo("".join(f"{name}: {value}\n" for name, value in counts.items() if value))
@@ -58,7 +65,7 @@ def _show(found: "Inspection", fold: int) -> None:
     for name, positives in found.per_class.items():
         table.add_row(printable(name), *map(str, positives.values()))
     table.add_row()
-    for title, key in (("all instances", "instances"), ("photos", "media")):
+    for title, key in (("all instances", "instances"), (noun, "media")):
         table.add_row(title, *(str(split[key]) for split in found.splits.values()))
     Console(markup=False, emoji=False, highlight=False).print(table)
 

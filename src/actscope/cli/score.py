@@ -12,11 +12,25 @@ from actscope.cli.terminal import printable
 if TYPE_CHECKING:
     from actscope.metrics.scores import Scores
 
+_TITLES = {
+    "map": "mAP",
+    "frame_map": "Frame-mAP",
+    "video_map": "Video-mAP",
+    "video_map_by_iou": "  by IoU",
+    "agnostic_video_map": "  instance-agnostic",
+    "auc": "AUC, of at most 60%",
+    "accuracy": "Accuracy",
+}
+
 
 def score(
     data: Data,
     predictions: Annotated[
-        Path, typer.Argument(metavar="PREDICTIONS", help="A predictions.jsonl, or the folder that holds it.")
+        Path,
+        typer.Argument(
+            metavar="PREDICTIONS",
+            help="A predictions.jsonl, the folder that holds it, or a CSV of boxes in video.",
+        ),
     ],
     format: Format = None,
     task: TaskName = None,
@@ -48,11 +62,15 @@ def show_scores(scores: "Scores") -> None:
     from rich.console import Console
     from rich.table import Column, Table
 
-    table = Table(Column("class", overflow="fold"), Column("AP", justify="right"), box=None, pad_edge=False)
+    columns = {"AP": scores.per_class}
+    if scores.frame_per_class:
+        columns = {"frame-AP": scores.frame_per_class, "video-AP": scores.per_class}
+    figures = (Column(title, justify="right") for title in columns)
+    table = Table(Column("class", overflow="fold"), *figures, box=None, pad_edge=False)
     if scores.confusion:
         table.add_column("most often taken for", overflow="fold")
-    for name, precision in scores.per_class.items():
-        row = [name, f"{precision:.1%}"]
+    for name in scores.per_class:
+        row = [name, *(f"{column[name]:.1%}" for column in columns.values())]
         wrong = {
             guess: count for guess, count in (scores.confusion or {}).get(name, {}).items() if guess != name
         }
@@ -63,8 +81,11 @@ def show_scores(scores: "Scores") -> None:
     Console(markup=False, emoji=False, highlight=False).print(table)
 
     typer.echo(f"\nProtocol: {scores.protocol}\nInstances: {scores.instances}")
-    for title, key, value in (("mAP", "map", scores.map), ("Accuracy", "accuracy", scores.accuracy)):
-        if value is not None:
+    given = scores.as_dict()
+    for key, title in _TITLES.items():
+        if isinstance(value := given.get(key), dict):
+            typer.echo(f"{title}: " + ", ".join(f"{each:.1%} at {iou}" for iou, each in value.items()))
+        elif value is not None:
             interval = scores.intervals.get(key)
             spread = f" (95% interval {interval[0]:.1%} to {interval[1]:.1%})" if interval else ""
             typer.echo(f"{title}: {value:.1%}{spread}")

@@ -12,8 +12,9 @@ from numpy.typing import NDArray
 
 from actscope.core.boxes import Box, Floats
 from actscope.core.errors import ActscopeError, FileError
+from actscope.core.tracks import Footage, Track
 
-Task: TypeAlias = Literal["actions", "attributes", "objects"]
+Task: TypeAlias = Literal["actions", "attributes", "objects", "tubes"]
 Split: TypeAlias = Literal["train", "val", "test"]
 Targets: TypeAlias = NDArray[np.int8]
 
@@ -40,12 +41,14 @@ class Media:
     `size` is (width, height), or None when the file is missing or unreadable; its labels can then be
     scored but not trained on. `splits` has one entry a fold, or none when the labels give no split.
     Media that share a `group`, such as frames of one video, belong on one side of any new split.
+    For `tubes` the path is a video or a folder of frames, and `footage` tells which frames are labelled.
     """
 
     path: Path
     size: tuple[int, int] | None = None
-    splits: tuple[Split, ...] = ()
+    splits: tuple[Split | None, ...] = ()
     group: str | None = None
+    footage: Footage | None = field(default=None, compare=False, repr=False)
 
     def split(self, fold: int = 1) -> Split | None:
         return self.splits[fold - 1] if self.splits else None
@@ -58,6 +61,9 @@ class Instance:
     An instance has a `label` (actions, objects) or `attributes`, where a name left out is unknown. A
     person with several actions has both: the first as `label`, and all of them as `attributes`.
     An `ignored` instance is marked difficult or a crowd, and counts neither for nor against a model.
+
+    For `tubes` an instance is one person doing one thing along a `track`, so several actions at once are
+    several instances. With no `label` the person does none of the classes, or, if `ignored`, may do any.
     """
 
     media: Media
@@ -66,6 +72,7 @@ class Instance:
     attributes: Mapping[str, bool] = field(default_factory=dict)
     keypoints: Floats | None = None  # (points, 3): x, y, and 0 unlabelled, 1 hidden or 2 visible
     ignored: bool = False
+    track: Track | None = None
 
     @property
     def classes(self) -> list[str]:
@@ -77,7 +84,10 @@ class Instance:
 
 @dataclass(frozen=True, eq=False)
 class Dataset:
-    """`unscored` names the classes that the set's own protocol leaves out of the mean AP."""
+    """`unscored` names the classes that the set's own protocol leaves out of the mean AP.
+
+    `class_ids` has the class that each number stands for, where the labels give classes by number.
+    """
 
     format: str
     task: Task
@@ -87,6 +97,7 @@ class Dataset:
     problems: tuple[Problem, ...] = ()
     keypoint_names: tuple[str, ...] = ()
     unscored: tuple[str, ...] = ()
+    class_ids: Mapping[str, str] = field(default_factory=dict)
 
     @property
     def folds(self) -> int:
@@ -120,7 +131,10 @@ class Dataset:
         return rows
 
     def targets(self) -> Targets:
-        """(instances, classes) of YES, NO and UNKNOWN. An ignored instance is UNKNOWN throughout."""
+        """(instances, classes) of YES, NO and UNKNOWN. An ignored instance is UNKNOWN throughout.
+
+        For `tubes` use `VideoLabels.at`, which joins a person's several actions.
+        """
         column = {name: index for index, name in enumerate(self.classes)}
         targets = np.full((len(self.instances), len(self.classes)), UNKNOWN, dtype=np.int8)
         for row, instance in zip(targets, self.instances, strict=True):

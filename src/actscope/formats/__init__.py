@@ -1,26 +1,39 @@
 """Label files in, a `Dataset` out.
 
 A format is one module with `recognises(source)` and `read(source, found)`, and a line in `READERS`.
+One that labels both photos and video has a module for each.
 """
 
 from __future__ import annotations
 
 import os
 from pathlib import Path
-from typing import Protocol, cast, get_args
+from typing import NamedTuple, Protocol, cast, get_args
 
 from actscope.core.dataset import Dataset, Task
 from actscope.core.errors import ActscopeError, FileError
 from actscope.formats import (
+    act,
+    ava,
     berkeley,
     coco,
     corrected,
+    corrected_tubes,
     cvat,
+    cvat_video,
     folders,
+    jhmdb,
     label_studio,
+    label_studio_video,
+    mot,
     mpii,
+    pickles,
+    pyannot,
     stanford40,
     table,
+    ucf101_24,
+    ucf_sports,
+    video_table,
     voc,
     voc_action,
     yolo,
@@ -29,6 +42,8 @@ from actscope.formats.collector import Collector
 from actscope.formats.parsing import read_bytes
 from actscope.formats.source import Source
 from actscope.formats.tasks import to_dataset
+from actscope.formats.tube_task import to_tube_dataset
+from actscope.formats.video_collector import VideoCollector
 
 
 class Reader(Protocol):
@@ -37,20 +52,38 @@ class Reader(Protocol):
     def read(self, source: Source, found: Collector) -> None: ...
 
 
+class VideoReader(Protocol):
+    def recognises(self, source: Source) -> bool: ...
+
+    def read(self, source: Source, found: VideoCollector) -> None: ...
+
+
+class Format(NamedTuple):
+    photos: Reader | None = None
+    video: VideoReader | None = None
+
+
 # The first that recognises a source reads it, so the particular come before the general.
-READERS: dict[str, Reader] = {
-    "stanford40": stanford40,
-    "voc_action": voc_action,
-    "cvat": cvat,
-    "voc": voc,
-    "coco": coco,
-    "label_studio": label_studio,
-    "mpii": mpii,
-    "berkeley": berkeley,
-    "yolo": yolo,
-    "predictions": corrected,
-    "csv": table,
-    "folders": folders,
+READERS: dict[str, Format] = {
+    "stanford40": Format(stanford40),
+    "voc_action": Format(voc_action),
+    "act": Format(video=act),
+    "pyannot": Format(video=pyannot),
+    "jhmdb": Format(video=jhmdb),
+    "ucf101_24": Format(video=ucf101_24),
+    "ucf_sports": Format(video=ucf_sports),
+    "cvat": Format(cvat, cvat_video),
+    "voc": Format(voc),
+    "coco": Format(coco),
+    "label_studio": Format(label_studio, label_studio_video),
+    "mpii": Format(mpii),
+    "mot": Format(video=mot),
+    "ava": Format(video=ava),
+    "berkeley": Format(berkeley),
+    "yolo": Format(yolo),
+    "predictions": Format(corrected, corrected_tubes),
+    "csv": Format(table, video_table),
+    "folders": Format(folders),
 }
 _LABEL_SUFFIXES = (".csv", ".json", ".tsv", ".txt", ".xml")
 
@@ -64,11 +97,37 @@ def read(path: str | os.PathLike[str], format: str | None = None, task: str | No
         if given is not None and given not in allowed:
             raise ActscopeError(f"unknown {what} {given!r}; choose from {', '.join(allowed)}")
     source = Source(Path(path))
-    format = format or next((name for name, reader in READERS.items() if reader.recognises(source)), None)
-    if format is None:
-        if empty := next((file for file in source.files(*_LABEL_SUFFIXES) if not read_bytes(file, 1)), None):
-            raise FileError(empty, "the file is empty, and no other labels were recognised")
-        raise FileError(path, f"no labels recognised; the formats are {', '.join(READERS)}")
-    found = Collector(source, cast("Task | None", task))
-    READERS[format].read(source, found)
-    return to_dataset(found, format)
+    for name, (photos, video) in READERS.items():
+        if format not in (None, name):
+            continue
+        only_video = format is not None and (photos is None or task == "tubes")
+        if video and (only_video or (task in (None, "tubes") and video.recognises(source))):
+            if task not in (None, "tubes"):
+                raise ActscopeError(f"{name} labels are on video, so the task is tubes, not {task}")
+            tracks = VideoCollector(source)
+            video.read(source, tracks)
+            return to_tube_dataset(tracks, name)
+        if photos and task != "tubes" and (format or photos.recognises(source)):
+            found = Collector(source, cast("Task | None", task))
+            photos.read(source, found)
+            return to_dataset(found, name)
+    raise _unrecognised(source, format, task)
+
+
+def _unrecognised(source: Source, format: str | None, task: str | None) -> ActscopeError:
+    if format:
+        return ActscopeError(f"{format} labels are on photos, so the task cannot be tubes")
+    if empty := next((file for file in source.files(*_LABEL_SUFFIXES) if not read_bytes(file, 1)), None):
+        return FileError(empty, "the file is empty, and no other labels were recognised")
+    for name, (photos, video) in READERS.items():
+        if task and video and video.recognises(source):
+            return FileError(
+                source.path, f"these {name} labels are on video, so the task is tubes, not {task}"
+            )
+        if task and photos and name != "folders" and photos.recognises(source):
+            return FileError(
+                source.path, f"these look like {name} labels on photos; tubes need boxes on frames"
+            )
+    if source.is_file and source.path.suffix.lower() in pickles.SUFFIXES:
+        pickles.read_pickle(source.path)  # to name the damage, if that is the cause
+    return FileError(source.path, f"no labels recognised; the formats are {', '.join(READERS)}")

@@ -16,7 +16,7 @@ from actscope.formats.source import Source
 from actscope.media.photo import photo_size
 
 # Rounding, and tools that disagree on whether pixels count from 0 or 1, overshoot by this much.
-_SLACK_PIXELS = 1.001
+SLACK_PIXELS = 1.001
 
 
 class Collector:
@@ -53,7 +53,7 @@ class Collector:
 
     def within(self, part: str) -> AbstractContextManager[None]:
         """Like `at`, for a part of the entry being read."""
-        return self.at(self._file, f"{self._place}, {part}")
+        return self.at(self._file, f"{self._place}, {part}" if self._place else part)
 
     def note(self, cause: str, *, left_out: bool = False) -> None:
         self.problems.append(Problem(self._file, self._place, cause, left_out))
@@ -77,14 +77,7 @@ class Collector:
                 self.note(f"photo {name!r} is missing")
             size = self._size_of(path) if found else None
             photo = self.photos[path] = Photo(path, size, self._frame_of(path, size, frame))
-        photo.group = photo.group or group
-        if split and photo.splits and photo.splits != (split,):
-            # Whatever may have been trained on must not be scored.
-            kept = min(split, photo.splits[0], key=("train", "val", "test").index)
-            self.note(f"{path.name} is in both {photo.splits[0]} and {split}; kept in {kept}")
-            split = kept
-        if split:
-            photo.splits = (split,)
+        self._assign(photo, split, group)
         return photo
 
     def mark(
@@ -107,6 +100,16 @@ class Collector:
         mark = Mark(photo, self._file, self._place, box, label, dict(traits or {}), keypoints, ignored)
         self.marks.append(mark)
         return mark
+
+    def _assign(self, photo: Photo, split: Split | None, group: str | None) -> None:
+        photo.group = photo.group or group
+        if split and photo.splits and (earlier := photo.splits[0]) and earlier != split:
+            # Whatever may have been trained on must not be scored.
+            kept = min(split, earlier, key=("train", "val", "test").index)
+            self.note(f"{photo.path.name} is in both {earlier} and {split}; kept in {kept}")
+            split = kept
+        if split:
+            photo.splits = (split,)
 
     def _size_of(self, path: Path) -> tuple[int, int] | None:
         try:
@@ -137,7 +140,7 @@ class Collector:
         clipped = max(x1, 0.0), max(y1, 0.0), min(x2, float(width)), min(y2, float(height))
         if x1 >= width or y1 >= height or x2 <= 0 or y2 <= 0:
             raise BadEntry(f"box {_shown(box)} lies outside the {width:g}x{height:g} picture")
-        if max(-x1, -y1, x2 - width, y2 - height) > _SLACK_PIXELS:
+        if max(-x1, -y1, x2 - width, y2 - height) > SLACK_PIXELS:
             self.note(f"box {_shown(box)} reaches outside the {width:g}x{height:g} picture; clipped")
         return clipped
 

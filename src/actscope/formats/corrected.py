@@ -16,7 +16,7 @@ def recognises(source: Source) -> bool:
 
 def read(source: Source, found: Collector) -> None:
     found.task_of_boxes = "actions"
-    file = source.path if source.is_file else source.root / FILE_NAME
+    file = file_of(source)
     rows: dict[str, Row] = {}
     for place, line in read_lines(file):
         with found.at(file, place):
@@ -27,7 +27,7 @@ def read(source: Source, found: Collector) -> None:
     )
     for place, row in rows.items():
         with found.at(file, place):
-            photo = found.photo(_where_it_was(row.media, file))
+            photo = found.photo(where_it_was(row.media, file))
             if row.labels is not None:
                 # The labels are what a person corrects; the scores only say which others were considered.
                 considered = [*row.scores, *row.labels] if row.scores else attributes
@@ -38,7 +38,11 @@ def read(source: Source, found: Collector) -> None:
                 found.mark(photo, row.box, str(row.label))
 
 
-def _where_it_was(media: str, file: Path) -> str | Path:
+def file_of(source: Source) -> Path:
+    return source.path if source.is_file else source.root / FILE_NAME
+
+
+def where_it_was(media: str, file: Path) -> str | Path:
     """`media` is relative to where `predict` ran: here, or most likely a folder above its output."""
     for folder in (file.parent, Path(), *file.absolute().parents):
         try:

@@ -24,27 +24,30 @@ def read(source: Source, found: Collector) -> None:
 
 def _read_file(found: Collector, file: Path, root: Element) -> None:
     if root.find("image") is None and root.find("track") is not None:
-        raise BadEntry("holds video tracks; for photos, export as 'CVAT for images'")
+        raise BadEntry("holds video tracks, whose task is tubes; for photos, export as 'CVAT for images'")
     found.classes += [text_of(label, "name") for label in root.iterfind("meta//labels/label")]
     for image in root.iterfind("image"):
         with found.at(file, line_of(image)):
-            width, height = _numbers(image, "width height", default="0")
+            width, height = numbers_of(image, "width height", default="0")
             split = split_named(image.get("subset", "")) or found.source.split_of(file)
             photo = found.photo(image.get("name", ""), split=split, frame=(width, height))
             for shape in image.iterfind("*"):
                 with found.at(file, line_of(shape)):
-                    values = {each.get("name", ""): each.text for each in shape.iterfind("attribute")}
-                    found.mark(photo, _box(shape), shape.get("label"), traits_from(values))
+                    found.mark(photo, box_of(shape), shape.get("label"), traits_from(attributes_of(shape)))
 
 
-def _box(shape: Element) -> Box | None:
+def attributes_of(shape: Element) -> dict[str, str | None]:
+    return {each.get("name", ""): each.text for each in shape.iterfind("attribute")}
+
+
+def box_of(shape: Element) -> Box | None:
     if shape.tag == "tag":
         return None
     if shape.tag == "box":
-        x1, y1, x2, y2 = _numbers(shape, "xtl ytl xbr ybr")
+        x1, y1, x2, y2 = numbers_of(shape, "xtl ytl xbr ybr")
         return turned((x1, y1, x2, y2), number(shape.get("rotation", 0), "rotation"))
     if shape.tag == "mask":
-        return from_corner_and_size(_numbers(shape, "left top width height"))
+        return from_corner_and_size(numbers_of(shape, "left top width height"))
     if shape.tag == "polygon":
         values = shape.get("points", "").replace(";", ",").split(",")
         if len(values) % 2:
@@ -53,5 +56,5 @@ def _box(shape: Element) -> Box | None:
     raise BadEntry(f"<{shape.tag!s}> is not a box, polygon, mask or tag")
 
 
-def _numbers(element: Element, names: str, default: str = "") -> list[float]:
+def numbers_of(element: Element, names: str, default: str = "") -> list[float]:
     return [number(element.get(name, default), name) for name in names.split()]

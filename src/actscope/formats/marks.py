@@ -27,7 +27,7 @@ class Photo:
     path: Path
     size: tuple[int, int] | None
     frame: tuple[float, float] | None
-    splits: tuple[Split, ...] = ()
+    splits: tuple[Split | None, ...] = ()
     group: str | None = None
 
     @property

@@ -12,7 +12,7 @@ from actscope.core.boxes import Floats, as_box, clip, from_centres
 from actscope.core.errors import FileError
 from actscope.formats.collector import Collector
 from actscope.formats.marks import Photo
-from actscope.formats.parsing import BadEntry, number
+from actscope.formats.parsing import BadEntry, number, read_matlab
 from actscope.formats.source import Source
 
 _LEG, _ARM = ("ankle", "knee", "hip"), ("wrist", "elbow", "shoulder")
@@ -60,12 +60,7 @@ def read(source: Source, found: Collector) -> None:
 
 
 def _release(file: Path) -> _Struct:
-    from scipy.io import loadmat  # slow to import, and no other format needs it
-
-    try:
-        release = loadmat(file, variable_names=["RELEASE"], simplify_cells=True).get("RELEASE")
-    except Exception as error:  # a damaged file raises nearly any kind
-        raise FileError(file, f"not a readable MATLAB file: {error}") from error
+    release = read_matlab(file, "RELEASE")
     if not isinstance(release, dict) or not {"annolist", "act", "img_train"} <= release.keys():
         raise FileError(file, "has no RELEASE struct with annolist, act and img_train")
     return release

@@ -25,6 +25,7 @@ _TRUTH = {
 }
 # A point or a comma marks thousands only when the other follows it.
 _GROUPED = re.compile(r"-?\d{1,3}(?P<mark>[ ',.])\d{3}(?:(?!(?P=mark))[.,]\d+|(?<=[ ']\d{3}))")
+_PLAIN = re.compile(r"-?[0-9]{1,15}(\.[0-9]+)?")
 _UNKNOWN = {"", "?", "-", "unknown", "n/a", "na", "#n/a", "nan", "null", "__undefined__"}
 
 
@@ -49,10 +50,10 @@ def read_text(path: Path) -> str:
         raise FileError(path, "not UTF-8 text; save it as UTF-8", f"line {line}") from error
 
 
-def read_lines(path: Path) -> Iterator[tuple[str, str]]:
+def read_lines(path: Path, *, comments: bool = True) -> Iterator[tuple[str, str]]:
     """The place and the stripped text of each line that is neither empty nor a `#` comment."""
     for number, line in enumerate(re.split(r"\r\n?|\n", read_text(path)), start=1):
-        if line.strip() and not line.lstrip().startswith("#"):
+        if line.strip() and not (comments and line.lstrip().startswith("#")):
             yield f"line {number}", line.strip()
 
 
@@ -94,6 +95,16 @@ def read_xml(path: Path) -> Element:
     return root
 
 
+def read_matlab(path: Path, variable: str) -> Any:
+    """One variable of a MATLAB file, or None if it has none so named."""
+    from scipy.io import loadmat  # slow to import, and few formats need it
+
+    try:
+        return loadmat(path, variable_names=[variable], simplify_cells=True).get(variable)
+    except Exception as error:  # a damaged file raises nearly any kind
+        raise FileError(path, f"not a readable MATLAB file: {error}") from error
+
+
 def line_of(element: Element) -> str:
     return f"line {element.sourceline}"
 
@@ -112,6 +123,8 @@ def shaped(value: object, shape: type[T]) -> T:
 
 def number(value: object, name: str) -> float:
     """A finite number, with a point or a comma as its decimal mark, and perhaps its thousands marked."""
+    if isinstance(value, str) and _PLAIN.fullmatch(value):  # nearly all are, and tracks hold millions
+        return float(value)
     text = "" if value is None else unicodedata.normalize("NFKC", str(value)).strip()
     if re.fullmatch(r"[1-9]\d{0,2},\d{3}", text):
         raise BadEntry(f"{name} is {text!r}, which can be read two ways; write it without a comma")
@@ -123,6 +136,14 @@ def number(value: object, name: str) -> float:
     if not math.isfinite(result):
         raise BadEntry(f"{name} is {text!r}, not a number" if text else f"{name} is missing")
     return result
+
+
+def is_number(value: object) -> bool:
+    try:
+        number(value, "")
+    except BadEntry:
+        return False
+    return True
 
 
 def truth(value: object) -> bool | None:

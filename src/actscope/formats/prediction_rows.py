@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import json
 import math
+from collections.abc import Callable
 from pathlib import Path
+from typing import TypeVar
 
 import msgspec
 
@@ -13,6 +15,8 @@ from actscope.core.errors import FileError
 from actscope.formats.parsing import BadEntry, read_lines, shaped
 
 FILE_NAME = "predictions.jsonl"
+
+T = TypeVar("T")
 
 
 class Row(msgspec.Struct, frozen=True):
@@ -33,15 +37,19 @@ class Row(msgspec.Struct, frozen=True):
         return dict.fromkeys(named, 1.0 if self.score is None else self.score) | (self.scores or {})
 
 
-def parse_row(line: str) -> Row:
+def parse_line(line: str, shape: type[T]) -> T:
     try:
-        row = shaped(json.loads(line), Row)
+        return shaped(json.loads(line), shape)
     except json.JSONDecodeError as error:
         raise BadEntry(
             f"not valid JSON at column {error.colno}: {error.msg}; give one object a line"
         ) from error
     except (RecursionError, ValueError) as error:
         raise BadEntry(f"not readable as JSON: {error}") from error
+
+
+def parse_row(line: str) -> Row:
+    row = parse_line(line, Row)
     if row.start_seconds is not None:
         raise BadEntry("this row is about a video, not a photo")
     if not all(map(math.isfinite, [*(row.box or ()), row.score or 0, *(row.scores or {}).values()])):
@@ -52,12 +60,16 @@ def parse_row(line: str) -> Row:
 
 
 def read_rows(path: Path) -> list[Row]:
+    return read_strictly(path, parse_row)
+
+
+def read_strictly(path: Path, parse: Callable[[str], T]) -> list[T]:
     """Every row of a file, or of a folder's `predictions.jsonl`. A bad row would skew a score: it raises."""
     file = path / FILE_NAME if path.is_dir() else path
     rows = []
     for place, line in read_lines(file):
         try:
-            rows.append(parse_row(line))
+            rows.append(parse(line))
         except BadEntry as error:
             raise FileError(file, str(error), place) from error
     return rows

@@ -1,8 +1,9 @@
-"""The folder or file that a user points at, and the label files and photos in and around it."""
+"""The folder or file that a user points at, and the label files and media in and around it."""
 
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path
@@ -12,9 +13,10 @@ from actscope.core.errors import FileError
 from actscope.formats.parsing import BadEntry, read_bytes
 from actscope.formats.paths import PathIndex
 from actscope.formats.splits import split_named, split_of_file, split_of_folders
-from actscope.media.files import PHOTO_SUFFIXES
+from actscope.media.files import PHOTO_SUFFIXES, RESULTS_MARKER, is_video
 
-_LABEL_FOLDERS = {"annotations", "annotation", "xmlannotations", "labels"}
+_LABEL_FOLDERS = {"annotations", "annotation", "xmlannotations", "labels", "gt"}
+_FLOW_FOLDER = re.compile(r"brox|(?<![a-z])flow(?![a-z])", re.IGNORECASE)
 
 
 class Source:
@@ -26,7 +28,7 @@ class Source:
         self.path, self.is_file = path, not path.is_dir()
         self.root = self._labels_folder = path.parent if self.is_file else _unwrapped(path)
         name = self.root.absolute().name
-        if name.casefold() in _LABEL_FOLDERS and not any(map(_is_photo, _walk(self.root, ()))):
+        if name.casefold() in _LABEL_FOLDERS and not any(map(_is_media, _walk(self.root, ()))):
             self.root = self.root.parent if self.root.name else self.root.absolute().parent
             self._labels_folder = self.root / name
 
@@ -46,6 +48,24 @@ class Source:
     def by_stem(self) -> PathIndex:
         return PathIndex(self.photos, by_stem=True)
 
+    @cached_property
+    def _videos(self) -> list[Path]:
+        """Less the annotated copies that `predict` writes."""
+        videos = filter(is_video, self.all_files)
+        return [video for video in videos if not (video.parent / RESULTS_MARKER).exists()]
+
+    @cached_property
+    def _videos_by_name(self) -> PathIndex:
+        return PathIndex(self._videos, of_video=True)
+
+    @cached_property
+    def _frame_folders(self) -> list[Path]:
+        return list(dict.fromkeys(photo.parent for photo in self.photos))
+
+    @cached_property
+    def _frame_folders_by_name(self) -> PathIndex:
+        return PathIndex(self._frame_folders, of_video=True)
+
     def files(self, *suffixes: str) -> list[Path]:
         """The label files to read: the one pointed at, or those in the folder."""
         files = [self.path] if self.is_file else self.all_files
@@ -53,6 +73,14 @@ class Source:
         if self.is_file or self._labels_folder == self.root:
             return files
         return [file for file in files if file.is_relative_to(self._labels_folder)]
+
+    def tables(self) -> list[Path]:
+        """A `.txt` file is a table only when it is pointed at."""
+        return self.files(".csv", ".tsv", ".txt") if self.is_file else self.files(".csv", ".tsv")
+
+    def beside(self, suffix: str) -> list[Path]:
+        """Files that go with the labels, such as lists of classes, even when one label file is pointed at."""
+        return [file for file in self.all_files if file.suffix.lower() == suffix]
 
     def files_with(self, suffix: str, *marks: bytes) -> Iterator[Path]:
         """Those of `files(suffix)` that contain every mark, even if they are too damaged to parse."""
@@ -72,10 +100,36 @@ class Source:
     def find_photo(self, name: str, label_file: Path, split: Split | None = None) -> Path | None:
         """The photo that `label_file` calls `name`, wherever under the root it now is."""
         name = name.replace("\\", "/")
+        if path := self._as_spelled(name, label_file):
+            return path
+        matches = self._by_name.find(name)[0] or self.by_stem.find(name)[0]
+        return self._one_of(matches, name, label_file, split)
+
+    def find_video(self, name: str | None, label_file: Path, split: Split | None = None) -> Path | None:
+        """The video, or else the frame folder, that `label_file` calls `name`, with or without its suffix.
+
+        With no name, it is the one named like the label file, or the only one in that file's folder.
+        """
+        if name is None:
+            folders = [folder for folder in self._frame_folders if folder != self.root]
+            near = [path for path in self._videos or folders if path.is_relative_to(label_file.parent)]
+            namesake = self.find_video(label_file.stem, label_file, split)
+            return namesake or (near[0] if len(near) == 1 else None)
+        name = name.replace("\\", "/")
+        if is_video(Path(name)) and (path := self._as_spelled(name, label_file)):
+            return path
+        matches = self._videos_by_name.find(name)[0] or self._frame_folders_by_name.find(name)[0]
+        # The benchmarks ship optical flow in folders named like their frames'.
+        pictures = [path for path in matches if not _FLOW_FOLDER.search("/".join(self.folders_of(path)))]
+        return self._one_of(pictures or matches, name, label_file, split)
+
+    def _as_spelled(self, name: str, label_file: Path) -> Path | None:
         for folder in (label_file.parent, self.root):
             if os.path.isfile(folder / name):  # noqa: PTH113 (Path.is_file raises on over-long names)
                 return Path(os.path.normpath(folder / name))
-        matches = self._by_name.find(name)[0] or self.by_stem.find(name)[0]
+        return None
+
+    def _one_of(self, matches: list[Path], name: str, label_file: Path, split: Split | None) -> Path | None:
         if len(matches) > 1:
             matches = self._nearest(matches, label_file, split)
         if len(matches) > 1:
@@ -95,6 +149,10 @@ class Source:
 
 def _is_photo(file: Path) -> bool:
     return file.suffix.lower() in PHOTO_SUFFIXES
+
+
+def _is_media(file: Path) -> bool:
+    return _is_photo(file) or is_video(file)
 
 
 def _entries(folder: Path) -> list[os.DirEntry[str]]:

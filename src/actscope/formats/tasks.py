@@ -14,23 +14,21 @@ from actscope.formats.collector import Collector
 from actscope.formats.marks import Mark, Photo
 from actscope.formats.parsing import name_key, tidy_name
 
-_ACTION_TRAITS = {"action", "actions", "activity"}
+ACTION_TRAITS = {"action", "actions", "activity"}
 
 # A mark, and the classes that it is known to have or to lack.
 _Answers = Iterator[tuple[Mark, dict[str, bool]]]
 
 
 def to_dataset(found: Collector, format: str) -> Dataset:
-    _unify_spellings(found)
+    unify_spellings(found)
     _pad_keypoints(found)
     task = found.task or _likeliest_task(found)
     answers = list({"objects": _objects, "actions": _actions, "attributes": _attributes}[task](found))
     if not answers:
-        raise _nothing_usable(found, format, task)
+        raise nothing_usable(found, format, task)
 
-    used = {name for _, known in answers for name in known}
-    declared = found.classes if used & set(found.classes) else []
-    classes = tuple(dict.fromkeys([*declared, *sorted(used, key=_natural_order)]))
+    classes = ordered_classes(found, {name for _, known in answers for name in known})
     media = {
         photo: Media(photo.path, photo.size, photo.splits, photo.group) for photo in found.photos.values()
     }
@@ -46,6 +44,11 @@ def to_dataset(found: Collector, format: str) -> Dataset:
         found.keypoint_names,
         found.unscored,
     )
+
+
+def ordered_classes(found: Collector, used: set[str]) -> tuple[str, ...]:
+    declared = found.classes if used & set(found.classes) else []
+    return tuple(dict.fromkeys([*declared, *sorted(used, key=_natural_order)]))
 
 
 def _instance(
@@ -72,7 +75,7 @@ def _likeliest_task(found: Collector) -> Task:
     for same in _by_region(found.marks):
         if len(labels := _labels(same)) > 1:
             cause = f"has several labels ({', '.join(labels)}), so the task is attributes, not actions"
-            _report(found, same[-1], f"{same[0].photo.path.name} {cause}", left_out=False)
+            report(found, same[-1], f"{same[0].photo.path.name} {cause}", left_out=False)
             return "attributes"
     return "actions"
 
@@ -80,7 +83,7 @@ def _likeliest_task(found: Collector) -> Task:
 def _action_trait(marks: list[Mark]) -> str | None:
     """The list that the action is chosen from: one so named, or the only thing that tells marks apart."""
     lists = {name for mark in marks for name, value in mark.traits.items() if isinstance(value, tuple)}
-    named = sorted(name for name in lists if name_key(name) in _ACTION_TRAITS)
+    named = sorted(name for name in lists if name_key(name) in ACTION_TRAITS)
     if named:
         return named[0]
     alone = len({name for mark in marks for name in mark.traits}) == 1 and len(_labels(marks)) <= 1
@@ -92,7 +95,7 @@ def _objects(found: Collector) -> _Answers:
         if mark.box and mark.label:
             yield mark, {mark.label: True}
         else:
-            _report(found, mark, f"an object needs a {'class' if mark.box else 'box'}")
+            report(found, mark, f"an object needs a {'class' if mark.box else 'box'}")
 
 
 def _actions(found: Collector) -> _Answers:
@@ -108,7 +111,7 @@ def _actions(found: Collector) -> _Answers:
         if any(known.values()):
             yield same[0], known
         else:
-            _report(found, same[0], f"{_subject(same[0])} has no action")
+            report(found, same[0], f"{_subject(same[0])} has no action")
 
 
 def _attributes(found: Collector) -> _Answers:
@@ -126,7 +129,7 @@ def _attributes(found: Collector) -> _Answers:
         if known:
             yield same[0], known
         else:
-            _report(found, same[0], f"{_subject(same[0])} has no attributes")
+            report(found, same[0], f"{_subject(same[0])} has no attributes")
 
 
 def _flags(mark: Mark, options: dict[str, set[str]]) -> Iterator[tuple[str, bool]]:
@@ -155,7 +158,7 @@ def _by_region(marks: list[Mark]) -> Iterable[list[Mark]]:
     return regions.values()
 
 
-def _unify_spellings(found: Collector) -> None:
+def unify_spellings(found: Collector) -> None:
     """`Running` and `running` are one class, unless the labels declare both."""
     found.classes = list(dict.fromkeys(map(tidy_name, found.classes)))
     declared = set(found.classes)
@@ -167,9 +170,9 @@ def _unify_spellings(found: Collector) -> None:
         if mark.label not in spelling:
             usual = spelling[mark.label] = first.setdefault(name_key(mark.label), mark.label)
             if usual != mark.label:
-                _report(found, mark, f"class {mark.label!r} is read as {usual!r}", left_out=False)
+                report(found, mark, f"class {mark.label!r} is read as {usual!r}", left_out=False)
             elif declared:
-                _report(found, mark, f"class {usual!r} is not among those declared; added", left_out=False)
+                report(found, mark, f"class {usual!r} is not among those declared; added", left_out=False)
         mark.label = spelling[mark.label]
 
 
@@ -190,11 +193,11 @@ def _subject(mark: Mark) -> str:
     return f"this {mark.label!r} box" if mark.label else "this box"
 
 
-def _report(found: Collector, mark: Mark, cause: str, *, left_out: bool = True) -> None:
+def report(found: Collector, mark: Mark, cause: str, *, left_out: bool = True) -> None:
     found.problems.append(Problem(mark.file, mark.place, cause, left_out))
 
 
-def _nothing_usable(found: Collector, format: str, task: Task) -> FileError:
+def nothing_usable(found: Collector, format: str, task: Task) -> FileError:
     lost = [problem for problem in found.problems if problem.left_out]
     if not lost:
         return FileError(found.source.path, f"read as {format}, it holds no labels")

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
+from typing import TypeVar
 
 import numpy as np
 
@@ -14,17 +15,22 @@ from actscope.core.errors import ActscopeError
 from actscope.formats.parsing import name_key
 from actscope.formats.paths import PathIndex, parts_of
 from actscope.formats.prediction_rows import Row
+from actscope.formats.tube_rows import TubeRow
 from actscope.metrics.matching import match_detections, match_people
 from actscope.metrics.scores import Judged
 
+AnyRow = TypeVar("AnyRow", Row, TubeRow)
 
-def rows_by_photo(rows: Iterable[Row], media: Sequence[Media]) -> tuple[dict[Path, list[Row]], list[str]]:
-    """Rows by the labelled photo whose path ends most like theirs, and the names that match none."""
-    by_name: dict[tuple[str, ...], list[Row]] = defaultdict(list)
+
+def rows_by_photo(
+    rows: Iterable[AnyRow], media: Sequence[Media]
+) -> tuple[dict[Path, list[AnyRow]], list[str]]:
+    """Rows by the labelled file whose path ends most like theirs, and the names that match none."""
+    by_name: dict[tuple[str, ...], list[AnyRow]] = defaultdict(list)
     for row in rows:
         by_name[parts_of(row.media)].append(row)
-    index = PathIndex(each.path for each in media)
-    claims: dict[Path, list[tuple[int, list[Row]]]] = defaultdict(list)
+    index = PathIndex((each.path for each in media), of_video=any(each.footage for each in media))
+    claims: dict[Path, list[tuple[int, list[AnyRow]]]] = defaultdict(list)
     strangers = []
     for same in by_name.values():
         name = same[0].media
@@ -50,7 +56,7 @@ def rows_by_photo(rows: Iterable[Row], media: Sequence[Media]) -> tuple[dict[Pat
     return matched, strangers
 
 
-def class_columns(rows: Iterable[Row], classes: Sequence[str]) -> dict[str, int]:
+def class_columns(rows: Iterable[Row | TubeRow], classes: Sequence[str]) -> dict[str, int]:
     """The column of each class that the rows name. Those that the dataset lacks share the one after last."""
     exact = {name: column for column, name in enumerate(classes)}
     loose = {name_key(name): column for name, column in exact.items()}

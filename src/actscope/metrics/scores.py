@@ -22,6 +22,9 @@ class Scores:
 
     `intervals` holds the 95% bootstrap interval of `map` and `accuracy`. `confusion[truth][guess]` counts
     instances, and the guess "" stands for none of the classes.
+
+    For tubes, `map` and `per_class` are by video-AP at IoU 0.5, and `accuracy` and `confusion` count videos.
+    `video_map_by_iou`, `auc` and `roc` go by the IoU that a tube needs.
     """
 
     protocol: str
@@ -33,10 +36,18 @@ class Scores:
     confusion: dict[str, dict[str, int]] | None = None
     instances: int = 0
     notes: tuple[str, ...] = ()
+    frame_map: float | None = None
+    frame_per_class: dict[str, float] | None = None
+    video_map: float | None = None
+    video_map_by_iou: dict[str, float] | None = None
+    agnostic_video_map: float | None = None
+    auc: dict[str, float] | None = None
+    roc: dict[str, list[float]] | None = None
 
     def as_dict(self) -> dict[str, Any]:
         """What `--json` prints: the fields that apply."""
-        return {name: value for name, value in vars(self).items() if value is not None}
+        fields = vars(self) | ({} if self.video_map is None else {"map": None})
+        return {name: value for name, value in fields.items() if value is not None}
 
 
 @dataclass(frozen=True, eq=False)
@@ -133,8 +144,23 @@ def score_actions(
     result = score_attributes(
         targets, scores, classes, units=units, unscored=unscored, form=form, resamples=resamples, seed=seed
     )
+    result = replace(result, protocol=f"{result.protocol} and top-1 accuracy")
+    guesses = classification.top_guesses(scores) if guesses is None else guesses
+    return with_accuracy(result, targets, guesses, classes, units, resamples, seed)
+
+
+def with_accuracy(
+    result: Scores,
+    targets: Targets,
+    guesses: Indices,
+    classes: Sequence[str],
+    units: Indices | None,
+    resamples: int,
+    seed: int,
+) -> Scores:
+    """Adds the accuracy and confusion of one guess a row of `targets`, over the rows that have a class."""
     counted = np.flatnonzero((targets == YES).any(axis=1))
-    guesses = (classification.top_guesses(scores) if guesses is None else guesses)[counted]
+    guesses = guesses[counted]
     positive = np.pad(targets[counted] == YES, ((0, 0), (0, 1)))
     right = positive[np.arange(len(counted)), guesses]
     truths = np.where(right, guesses, positive.argmax(axis=1))
@@ -148,7 +174,6 @@ def score_actions(
     names = [*classes, ""]
     return replace(
         result,
-        protocol=f"{result.protocol} and top-1 accuracy",
         accuracy=classification.accuracy(right),
         mean_class_accuracy=classification.mean_class_accuracy(truths, right),
         intervals=result.intervals | ({"accuracy": interval} if interval else {}),
