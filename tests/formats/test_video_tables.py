@@ -62,6 +62,16 @@ def test_tables_as_people_save_them(write, tubes, text):
     assert dataset.instances[0].track.boxes[1].tolist() == pytest.approx([10, 5, 30, 45])
 
 
+def test_times_at_another_rate_than_the_videos_stay_one_track(write, tubes):
+    rows = "".join(f"{n / 20},run,0,0,9,9\n" for n in range(16))
+    assert tubes(read(write({"a.mp4": 25, "a.csv": "seconds,label,x,y,w,h\n" + rows}))) == [(0, "run", 0, 20)]
+
+
+def test_boxes_with_no_action_at_all_say_so(write):
+    with pytest.raises(FileError, match="line 2: no box has an action"):
+        read(write({"a.csv": HEADER + table([0, 1], label="")}))
+
+
 def test_bad_rows_are_listed(write, tubes, problems):
     rows = table([0, 1]) + table([1], x=5) + table([1.5, -1, "1e9"]) + "a.mp4,2,ann,run,,,,\n"
     dataset = read(write({"a.csv": HEADER + rows}))
@@ -130,7 +140,7 @@ def test_mot_challenge(write, tubes):
     files = {f"train/MOT-02/img1/{n:06}.jpg": (100, 50) for n in range(1, 6)}
     files |= {
         "train/MOT-02/gt/gt.txt": rows,
-        "train/MOT-02/seqinfo.ini": "[Sequence]\nframeRate=14\nseqLength=5",
+        "train/MOT-02/seqinfo.INI": "[Sequence]\rframeRate='14' # fps\rseqLength=5",
     }
     folder = write(files)
     dataset = read(folder)

@@ -52,6 +52,19 @@ def test_cvat_check_boxes_are_actions_at_once(write, tubes):
     assert videos_of(dataset)[0].at(3).targets.tolist() == [[1, 1]]
 
 
+@pytest.mark.parametrize(
+    ("label", "attributes", "other", "classes"),
+    [
+        ("run", {"pace": "fast"}, "walk", ("run", "walk")),
+        ("Player", {"pace": "fast"}, "ball", ("fast",)),
+        ("fall", {"occlusion": "part"}, "fall", ("fall",)),
+    ],
+)
+def test_attributes_are_the_actions_only_where_the_labels_are_not(write, label, attributes, other, classes):
+    tracks = track(box(0, **attributes), label=label), track(box(0), label=other)
+    assert read(write(cvat(*tracks))).classes == classes
+
+
 def test_cvat_frame_step_and_resized_video(write, tubes):
     size = "<original_size><width>200</width><height>100</height></original_size>"
     meta = f"<task><size>3</size><start_frame>4</start_frame><frame_filter>step=5</frame_filter>{size}</task>"

@@ -37,12 +37,12 @@ def add_rows(
 ) -> None:
     """A track ends where its person has another label, or no row for more than `max_gap` frames.
 
-    With no `max_gap`, each person's own spacing decides.
+    With no `max_gap`, each person's own spacing decides, with a frame to spare for rounded times.
     """
     for person, theirs in _by_person(rows).items():
         frames = np.unique([row.frame for row in theirs])
         gaps = np.diff(frames)
-        breaks = gaps > (max_gap or _longest_gap(gaps))
+        breaks = gaps > (max_gap or _longest_gap(gaps) + video.by_seconds)
         # Consecutive numbers, with one skipped at each break.
         steps = dict(zip(frames.tolist(), np.append(0, np.cumsum(1 + breaks)).tolist(), strict=True))
         by_label: dict[tuple[str, bool], list[BoxRow]] = defaultdict(list)

@@ -10,7 +10,7 @@ from actscope.core.tracks import USUAL_RATE
 from actscope.formats import columns
 from actscope.formats.box_rows import BoxRow, add_rows
 from actscope.formats.marks import from_corner_and_size
-from actscope.formats.parsing import BadEntry, is_number, number, read_lines, read_text
+from actscope.formats.parsing import BadEntry, is_number, number, read_lines
 from actscope.formats.source import Source
 from actscope.formats.video_collector import Clip, VideoCollector, frame_number
 
@@ -42,7 +42,7 @@ def _is_row(cells: list[str]) -> bool:
 
 
 def _read_file(source: Source, found: VideoCollector, file: Path) -> None:
-    names_file = file.with_name("labels.txt")
+    names_file = _in_folder(file.parent, "labels.txt")
     names = [line for _, line in read_lines(names_file)] if names_file.is_file() else []
     found.classes += names
     origin = 0 if names else 1  # CVAT writes that list, and counts pixels from 0
@@ -71,7 +71,7 @@ def _read_file(source: Source, found: VideoCollector, file: Path) -> None:
 def _video(source: Source, found: VideoCollector, file: Path) -> Clip:
     folder = file.parent if file.parent.name else file.absolute().parent
     sequence = folder.parent if folder.name.lower() == "gt" else folder
-    info = _sequence_info(sequence / "seqinfo.ini")
+    info = _sequence_info(_in_folder(sequence, "seqinfo.ini"))
     split = source.split_of(file)
     pictures, title = sequence / info.get("imdir", "img1"), info.get("name") or sequence.absolute().name
     name: str | Path | None = pictures
@@ -91,10 +91,14 @@ def _video(source: Source, found: VideoCollector, file: Path) -> Clip:
     return video
 
 
+def _in_folder(folder: Path, name: str) -> Path:
+    return next(folder.glob("".join(f"[{letter}{letter.upper()}]" for letter in name)), folder / name)
+
+
 def _sequence_info(file: Path) -> dict[str, str]:
-    parser = configparser.ConfigParser(interpolation=None, strict=False)
+    parser = configparser.ConfigParser(interpolation=None, strict=False, inline_comment_prefixes=("#", ";"))
     try:
-        parser.read_string(read_text(file) if file.is_file() else "")
+        parser.read_file([line for _, line in read_lines(file)] if file.is_file() else [])
     except configparser.Error as error:
         raise FileError(file, f"not a valid INI file: {error.message.splitlines()[0]}") from error
-    return {key: value for section in parser.values() for key, value in section.items()}
+    return {key: value.strip("\"'") for section in parser.values() for key, value in section.items()}

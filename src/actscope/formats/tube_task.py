@@ -16,6 +16,8 @@ from actscope.formats.tasks import ACTION_TRAITS, nothing_usable, ordered_classe
 from actscope.formats.video_collector import Clip, Run, VideoCollector
 
 _NO_ACTION = {"none", "noaction", "nothing", "background"}
+_NOT_ACTIONS = {"id", "name", "occlusion", "visibility"}
+_ACTORS = {"person", "people", "human", "pedestrian", "player", "actor", "worker"}
 
 _Action = tuple[str | None, bool]  # the class, and whether it is ignored
 
@@ -42,6 +44,8 @@ def to_tube_dataset(found: VideoCollector, format: str) -> Dataset:
             for track, (label, ignored) in sorted(tracks, key=lambda pair: pair[0].start_frame)
         ]
     used = {instance.label for instance in instances if instance.label}
+    if instances and not used:
+        report(found, runs[0], "no box has an action")
     if not used:
         raise nothing_usable(found, format, "tubes")
     problems = tuple(dict.fromkeys(found.problems))
@@ -76,15 +80,16 @@ def _actions(found: VideoCollector, runs: list[Run]) -> Iterator[list[_Action]]:
 
 
 def _action_traits(found: VideoCollector, runs: list[Run]) -> set[str]:
-    """Lists named as actions, with any check boxes; or every trait, if only one label has traits."""
+    """Lists named as actions, with any check boxes; or every trait, if the labels tell no actions apart."""
     first = {name: run for run in reversed(runs) for name in run.traits}
     boxes = {name for name, run in first.items() if isinstance(run.traits[name], bool)}
     if named := set(filter(_is_named_action, first)):
         chosen = named | boxes
     else:
-        says_something = any(value for run in runs for value in run.traits.values())
-        one_label = len({run.label for run in runs if run.traits}) == 1
-        chosen = set(first) if says_something and one_label else set()
+        chosen = {name for name in first if name_key(name) not in _NOT_ACTIONS}
+        telling = {name_key(run.label or "") for run in runs if any(map(run.traits.get, chosen))}
+        if not telling or (len({run.label for run in runs}) > 1 and not telling <= _ACTORS):
+            chosen = set()
     if unread := sorted(first.keys() - chosen):
         cause = f"attributes that are not read as actions: {', '.join(unread)}"
         report(found, first[unread[0]], cause, left_out=False)
@@ -113,4 +118,5 @@ def _joined(tracks: list[Track], step: int) -> Iterator[Track]:
 def _footage(clip: Clip) -> Footage:
     end = clip.timing.frames or MAX_FRAMES
     labelled = FrameSet.of_spans(np.concatenate(clip.labelled).clip(0, end) if clip.labelled else [0, end])
-    return Footage(clip.timing, labelled, clip.everybody, clip.rate_assumed, clip.in_fractions)
+    rate_assumed = clip.by_seconds and clip.size is None
+    return Footage(clip.timing, labelled, clip.everybody, rate_assumed, clip.in_fractions)

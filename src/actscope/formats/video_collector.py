@@ -33,7 +33,7 @@ class Clip(Photo):
     step: int = 1
     repeats: Indices | None = None
     everybody: bool = False
-    rate_assumed: bool = False
+    by_seconds: bool = False
     in_fractions: bool = False
     persons: dict[Hashable, int] = field(default_factory=dict)
 
@@ -49,7 +49,7 @@ class Clip(Photo):
         self.labelled.append(np.stack([frames, frames + 1], axis=1))
 
     def frames_at(self, seconds: ArrayLike) -> Indices:
-        self.rate_assumed = self.size is None
+        self.by_seconds = True
         return self.timing.frame_at(seconds)
 
     def from_fractions(self, boxes: Floats) -> Floats:

@@ -46,7 +46,7 @@ def video_predictions(
             detections[columns[row.label]].append(
                 Detection(row.score, frames, _boxes(video, row), row.frame_scores)
             )
-    steps = _steps(starts)
+    steps = _steps(starts, slack=any(row.seconds is not None for row in rows))
     for (column, person), positions in loose.items():
         frames = starts[positions]
         boxes = np.concatenate([_boxes(video, rows[position]) for position in positions])
@@ -59,11 +59,14 @@ def video_predictions(
     return VideoPredictions(detections, unlabelled)
 
 
-def _steps(frames: Indices) -> Indices:
-    """Numbers that are consecutive where the frames are, at whatever spacing the detector worked."""
+def _steps(frames: Indices, slack: int) -> Indices:
+    """Numbers that are consecutive where the frames are, at whatever spacing the detector worked.
+
+    `slack` allows for times that were rounded to frames.
+    """
     distinct, position = np.unique(frames, return_inverse=True)
     gaps = np.diff(distinct)
-    return np.append(0, np.cumsum(1 + (gaps > 1.5 * (even_step(gaps) or np.inf))))[position]
+    return np.append(0, np.cumsum(1 + (gaps > 1.5 * (even_step(gaps) or np.inf) + slack)))[position]
 
 
 def _start_frames(video: VideoLabels, rows: Sequence[TubeRow]) -> Indices:
