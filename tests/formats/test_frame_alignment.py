@@ -31,6 +31,7 @@ def shown_and_labelled(folder):
     drawn = {int(frame) for _, track in video.tracks for frame in track.frames}
     frames = [frame for frame in open_frames(video.media.path) if frame.index in drawn]
     assert len(frames) == len(drawn) > 1
+    assert video.footage.timing.frames == len(list(open_frames(video.media.path)))
     return [number_on(frame) for frame in frames], [round(video.at(f.index).boxes[0, 0]) for f in frames]
 
 
@@ -132,7 +133,7 @@ def test_labels_that_count_repeated_pictures_stay_aligned(write, tmp_path):
     with av.open(str(whole)) as source, av.open(str(tmp_path / "a.avi"), "w") as target:
         stream = target.add_stream_from_template(source.streams.video[0])
         for frame, packet in enumerate(each for each in source.demux() if each.size):
-            if frame in (12, 13, 30):
+            if frame in (12, 13, 30, FRAMES - 1):
                 # A P picture's header, at tick 5 of 25, with the "coded" bit off.
                 packet, stamps = av.Packet(b"\0\0\1\xb6\x52\xcf"), (packet.pts, packet.dts, packet.time_base)
                 packet.pts, packet.dts, packet.time_base = stamps

@@ -67,9 +67,9 @@ def _demuxed(container: InputContainer, stream: av.VideoStream) -> tuple[list[in
             skips_repeats = False  # with pictures packed in pairs, a bare header stands for the second
         if skips_repeats and packet.size <= _HEADER_BYTES:
             repeats.append(place)
-        else:
-            stamps.append(packet.dts if packet.pts is None else packet.pts)
-    return stamps, repeats
+        stamps.append(packet.dts if packet.pts is None else packet.pts)
+    skipped = set(repeats) - {len(stamps) - 1}  # the decoder does give a repeat that ends the video
+    return [stamp for place, stamp in enumerate(stamps) if place not in skipped], sorted(skipped)
 
 
 def _probe_folder(folder: FrameFolder) -> Probe:
