@@ -9,42 +9,74 @@ os.environ.update(ORT_DISABLE_TELEMETRY="1", HF_HUB_DISABLE_TELEMETRY="1")
 
 if TYPE_CHECKING:
     from actscope.api.batch import Batch, Summary
+    from actscope.api.caching import cache_info, clear_cache
     from actscope.api.inspecting import inspect
-    from actscope.api.model import Model, from_words
-    from actscope.api.scoring import score
-    from actscope.core.errors import ActscopeError, BatchError, IncompleteVideoError, MediaError, ModelError
-    from actscope.core.results import Person, Tube
+    from actscope.api.model import Model, from_words, load
+    from actscope.api.scoring import score, score_tubes
+    from actscope.api.training import train
+    from actscope.core.errors import (
+        ActscopeError,
+        BatchError,
+        FileError,
+        IncompleteVideoError,
+        MediaError,
+        ModelError,
+    )
+    from actscope.core.results import Attributes, Person, Result, Tube
+    from actscope.core.settings import Settings
     from actscope.media.frame import Frame
+    from actscope.metrics.scores import Scores
     from actscope.temporal.predictor import TubePredictor
 
 # Each is imported when first used, so that the command starts quickly.
 _MODULES = {
     "api.batch": ("Batch", "Summary"),
+    "api.caching": ("cache_info", "clear_cache"),
     "api.inspecting": ("inspect",),
-    "api.model": ("Model", "from_words"),
-    "api.scoring": ("score",),
-    "core.errors": ("ActscopeError", "BatchError", "IncompleteVideoError", "MediaError", "ModelError"),
-    "core.results": ("Person", "Tube"),
+    "api.model": ("Model", "from_words", "load"),
+    "api.scoring": ("score", "score_tubes"),
+    "api.training": ("train",),
+    "core.errors": (
+        "ActscopeError",
+        "BatchError",
+        "FileError",
+        "IncompleteVideoError",
+        "MediaError",
+        "ModelError",
+    ),
+    "core.results": ("Attributes", "Person", "Result", "Tube"),
+    "core.settings": ("Settings",),
     "media.frame": ("Frame",),
+    "metrics.scores": ("Scores",),
     "temporal.predictor": ("TubePredictor",),
 }
 
 __all__ = [
     "ActscopeError",
+    "Attributes",
     "Batch",
     "BatchError",
+    "FileError",
     "Frame",
     "IncompleteVideoError",
     "MediaError",
     "Model",
     "ModelError",
     "Person",
+    "Result",
+    "Scores",
+    "Settings",
     "Summary",
     "Tube",
     "TubePredictor",
+    "cache_info",
+    "clear_cache",
     "from_words",
     "inspect",
+    "load",
     "score",
+    "score_tubes",
+    "train",
 ]
 
 

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, cast
 
 from actscope.api.results_folder import ResultsFolder
 from actscope.core.errors import BatchError, IncompleteVideoError, MediaError
-from actscope.core.results import Person, Tube
+from actscope.core.results import Attributes, Person, Result, Tube
 from actscope.media.files import find_media, is_video, require_content
 from actscope.report.render import render_photo, render_video
 
@@ -38,6 +38,7 @@ class Batch:
         out: str | os.PathLike[str],
         *,
         overwrite: bool = False,
+        boxes: str | os.PathLike[str] | None = None,
     ) -> None:
         self.files: list[Path] = []
         self._problems: list[MediaError] = []
@@ -57,6 +58,11 @@ class Batch:
         self._folder = ResultsFolder(Path(out), overwrite=overwrite)
         if overwrite and (inside := [path for path in self.files if self._folder.holds(path)]):
             raise MediaError(inside[0], "this input is among the results that would be overwritten")
+        self._boxes = None
+        if boxes is not None:
+            from actscope.formats.box_lookup import BoxLookup
+
+            self._boxes = BoxLookup(boxes)
 
     def run(
         self,
@@ -64,7 +70,7 @@ class Batch:
         *,
         render: bool = False,
         on_progress: Callable[[Path, float], None] | None = None,
-        on_result: Callable[[Person | Tube], None] | None = None,
+        on_result: Callable[[Result], None] | None = None,
     ) -> Summary:
         """Bad files are listed in the summary; if no file is good, they are raised instead.
 
@@ -80,7 +86,9 @@ class Batch:
         with self._folder as folder:
             for problem in self._problems:
                 folder.add_problem(problem)
-            for done, results in enumerate(model.predict_each(self.files, on_progress=report)):
+            for done, results in enumerate(
+                model.predict_each(self.files, boxes=self._boxes, on_progress=report)
+            ):
                 path, kept = self.files[done], []
                 try:
                     for result in results:
@@ -105,11 +113,11 @@ class Batch:
             raise BatchError.of(summary.problems)
         return summary
 
-    def _render(self, path: Path, results: Sequence[Person | Tube]) -> Path:
+    def _render(self, path: Path, results: Sequence[Result]) -> Path:
         if is_video(path):
             return self._folder.add_annotated(
                 path, ".mp4", partial(render_video, path, cast(list[Tube], results))
             )
         return self._folder.add_annotated(
-            path, ".jpg", partial(render_photo, path, cast(list[Person], results))
+            path, ".jpg", partial(render_photo, path, cast(list[Person | Attributes], results))
         )

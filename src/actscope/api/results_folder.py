@@ -7,13 +7,13 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from tempfile import TemporaryDirectory, TemporaryFile
 from typing import IO
 
 from filelock import FileLock, Timeout
 
 from actscope.core.errors import FileError, MediaError
-from actscope.core.results import Person, Tube
+from actscope.core.files import replacing, require_writable, writing_to
+from actscope.core.results import Result
 from actscope.formats.predictions import to_line
 from actscope.media.files import RESULTS_MARKER
 
@@ -27,15 +27,13 @@ class ResultsFolder(ExitStack):
         super().__init__()
         self.path, self._overwrite = path, overwrite
         self.predictions, self.problems = path / "predictions.jsonl", path / "problems.jsonl"
-        self.annotated = path / "annotated"
+        self.annotated, self.scores = path / "annotated", path / "scores.json"
         self._index = self.annotated / RESULTS_MARKER
         self._rows: IO[str] | None = None
         self._early_problems: list[MediaError] = []
         self._name_counts: Counter[str] = Counter()
-        with self._writing():
-            self._refuse_to_overwrite()
-            nearest = next(folder for folder in (path, *path.absolute().parents) if folder.exists())
-            TemporaryFile(dir=nearest).close()  # fail now, not after the first long video
+        require_writable(path)
+        self._refuse_to_overwrite()
 
     def holds(self, path: Path) -> bool:
         """Whether `path` lies among annotated media."""
@@ -53,7 +51,7 @@ class ResultsFolder(ExitStack):
                 self.add_problem(problem)
         return self._rows
 
-    def add(self, result: Person | Tube) -> None:
+    def add(self, result: Result) -> None:
         with self._writing():
             rows = self.start()
             rows.write(to_line(result))
@@ -65,16 +63,20 @@ class ResultsFolder(ExitStack):
         else:
             self._append(self.problems, {"media": problem.path, "problem": problem.cause})
 
+    def add_scores(self, scores: object) -> None:
+        self.start()
+        self._append(self.scores, scores)
+
     def add_annotated(self, source: Path, suffix: str, render: Callable[[Path], None]) -> Path:
         """`render(path)` writes the file, which appears only when it is whole."""
         with self._writing():
             self.start()
             self.annotated.mkdir(exist_ok=True)
             target = self._free_name(source.stem[:_MAX_STEM], suffix)
-            with TemporaryDirectory(dir=self.annotated, prefix=".") as scratch:
-                render(draft := Path(scratch, f"draft{suffix}"))
+            with replacing(target) as draft:
+                render(draft)
                 self._append(self._index, target.name)
-                return draft.replace(target)
+            return target
 
     def _free_name(self, stem: str, suffix: str) -> Path:
         key = (stem + suffix).casefold()  # the folder may be copied to a disk that ignores case
@@ -87,7 +89,8 @@ class ResultsFolder(ExitStack):
 
     def _refuse_to_overwrite(self) -> None:
         earlier = next(
-            (path for path in (self.predictions, self.problems, self._index) if path.exists()), None
+            (path for path in (self.predictions, self.problems, self.scores, self._index) if path.exists()),
+            None,
         )
         if earlier and not self._overwrite:
             raise FileError(earlier, "results are already here. Choose another folder, or pass --overwrite")
@@ -100,6 +103,7 @@ class ResultsFolder(ExitStack):
                     path.unlink()
             self._index.unlink()
         self.problems.unlink(missing_ok=True)
+        self.scores.unlink(missing_ok=True)
 
     def _append(self, path: Path, row: object) -> None:
         with self._writing(), path.open("a", encoding="ascii", newline="\n") as file:
@@ -107,9 +111,8 @@ class ResultsFolder(ExitStack):
 
     @contextmanager
     def _writing(self) -> Iterator[None]:
-        try:
-            yield
-        except Timeout as error:
-            raise FileError(self.path, "another job is writing its results here") from error
-        except OSError as error:
-            raise FileError(self.path, f"cannot write results here: {error.strerror or error}") from error
+        with writing_to(self.path):
+            try:
+                yield
+            except Timeout as error:
+                raise FileError(self.path, "another job is writing its results here") from error

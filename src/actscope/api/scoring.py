@@ -13,7 +13,7 @@ import numpy as np
 from actscope import formats
 from actscope.core.dataset import Dataset
 from actscope.core.errors import ActscopeError, FileError
-from actscope.core.results import Tube
+from actscope.core.results import Attributes, Person, Tube
 from actscope.formats.prediction_rows import Row, read_rows
 from actscope.formats.tube_rows import TubeRow, read_tube_rows
 from actscope.media.files import is_video
@@ -42,26 +42,44 @@ def score(
     Detections on video may also be a CSV table. `model` picks among the models in the file. `seed` is that
     of the bootstrap.
     """
-    _check_form(ap)
+    check_form(ap)
     file = Path(predictions)
     whole = data if isinstance(data, Dataset) else formats.read(data, format, task)
     if whole.task == "tubes":
         return _score_video(whole, _of_one_model(read_tube_rows(file), model, file), file, fold, ap, seed)
     rows = _of_one_model(read_rows(file), model, file)
-    return _score_held_out(whole, rows, file, fold, partial(_score_task, form=ap, seed=seed))
+    return _score_part(
+        whole, *held_out_part(whole, fold), rows, file, partial(_score_task, form=ap, seed=seed)
+    )
 
 
 def score_tubes(
     dataset: Dataset, tubes: Iterable[Tube], *, fold: int = 1, ap: ApForm = "voc2010", seed: int = 0
 ) -> Scores:
     """`score` for tubes in memory. Each one's `media` names its video. No tubes at all score zero."""
-    _check_form(ap)
+    check_form(ap)
     if dataset.task != "tubes":
         raise ActscopeError(f"tubes cannot be scored against labels for {dataset.task}")
     return _score_video(dataset, [TubeRow.of(tube) for tube in tubes], "the tubes", fold, ap, seed)
 
 
-def _check_form(ap: ApForm) -> None:
+def score_people(
+    dataset: Dataset, people: Iterable[Person | Attributes], part: str, *, ap: ApForm, seed: int
+) -> Scores:
+    """`score` for results in memory, on all of `dataset`, which `part` describes."""
+    rows = [Row(each.media or "", each.box, scores=each.scores) for each in people]
+    return _score_part(dataset, dataset, part, rows, "the model", partial(_score_task, form=ap, seed=seed))
+
+
+def held_out_part(whole: Dataset, fold: int) -> tuple[Dataset, str]:
+    """With its description."""
+    split = whole.held_out_split(fold)
+    part = f"the {split} split" if split else "all labels, as none are held out"
+    part += f" of fold {fold}" if whole.folds > 1 else ""
+    return whole.subset(split, fold=fold) if split else whole, part
+
+
+def check_form(ap: ApForm) -> None:
     if ap not in FORM_NAMES:
         raise ActscopeError(f"unknown form of AP {ap!r}; choose from {', '.join(FORM_NAMES)}")
 
@@ -84,22 +102,18 @@ def _score_video(
         silent = [media.path.name for media in dataset.media if media.path not in by_video]
         return _described(result, "accuracy of each video's best tube", "Videos with no row", silent)
 
-    return _score_held_out(whole, rows, origin, fold, score_part)
+    return _score_part(whole, *held_out_part(whole, fold), rows, origin, score_part)
 
 
-def _score_held_out(
+def _score_part(
     whole: Dataset,
+    dataset: Dataset,
+    part: str,
     rows: list[AnyRow],
     origin: str | Path,
-    fold: int,
     score_part: Callable[[Dataset, Mapping[Path, list[AnyRow]], Mapping[str, int]], Scores],
 ) -> Scores:
     noun = "video" if whole.task == "tubes" else "photo"
-    split = whole.held_out_split(fold)
-    dataset = whole.subset(split, fold=fold) if split else whole
-    part = f"the {split} split" if split else "all labels, as none are held out"
-    part += f" of fold {fold}" if whole.folds > 1 else ""
-
     # Against every file, so that a row about a training photo is not taken for its test namesake.
     matched, strangers = joining.rows_by_photo(rows, whole.media)
     by_media = {media.path: matched[media.path] for media in dataset.media if media.path in matched}

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from actscope.cli.predict import Device, Overwrite
+from actscope.cli.model_options import Device, Overwrite
 from actscope.cli.terminal import finish, progress_bar
 
 _LABELS = ("riding a bike", "walking", "running", "talking on the phone")
@@ -20,14 +20,19 @@ def demo(
     device: Device = "auto",
 ) -> None:
     """Annotate ten seconds of street footage, and say who does what and when."""
-    from actscope import Batch, Person, Tube, from_words
+    from actscope import Batch, Result, Tube, from_words
     from actscope.media.sample import street_footage
 
     batch = Batch([street_footage()], out or _new_folder(), overwrite=overwrite)
     model = from_words(_LABELS, device=device)
-    results: list[Person | Tube] = []
-    with progress_bar(1) as on_progress:
-        summary = batch.run(model, render=True, on_progress=on_progress, on_result=results.append)
+    results: list[Result] = []
+    with progress_bar() as show:
+        summary = batch.run(
+            model,
+            render=True,
+            on_progress=lambda path, done: show(path.name, done, 1),
+            on_result=results.append,
+        )
 
     typer.echo(f"Looking for: {', '.join(_LABELS)}\n\n{'who':<11}{'what':<23}{'when':<16}score")
     for tube in sorted(

@@ -1,7 +1,7 @@
 """The argument and options of every command that reads labels."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
@@ -18,4 +18,6 @@ TaskName = Annotated[
     str | None, typer.Option("--task", help="actions, attributes, objects or tubes. Recognised if not given.")
 ]
 Fold = Annotated[int, typer.Option("--fold", help="Which of the set's official splits to use, from 1.")]
+Ap = Annotated[Literal["voc2007", "voc2010"], typer.Option(help="AP over 11 recall points, or over all.")]
+BootstrapSeed = Annotated[int, typer.Option(min=0, help="Seed of the bootstrap intervals.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]

@@ -2,11 +2,11 @@
 
 import json
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from actscope.cli.label_options import AsJson, Data, Fold, Format, TaskName
+from actscope.cli.label_options import Ap, AsJson, BootstrapSeed, Data, Fold, Format, TaskName
 from actscope.cli.terminal import printable
 
 if TYPE_CHECKING:
@@ -38,10 +38,8 @@ def score(
     model: Annotated[
         str | None, typer.Option(help="Whose rows to score, if the file has several models'.")
     ] = None,
-    ap: Annotated[
-        Literal["voc2007", "voc2010"], typer.Option(help="AP over 11 recall points, or over all.")
-    ] = "voc2010",
-    seed: Annotated[int, typer.Option(min=0, help="Seed of the bootstrap intervals.")] = 0,
+    ap: Ap = "voc2010",
+    seed: BootstrapSeed = 0,
     as_json: AsJson = False,
 ) -> None:
     """Score anybody's predictions on the test split of a set of labels."""
@@ -50,15 +48,19 @@ def score(
     scores = scoring.score(
         data, predictions, format=format, task=task, fold=fold, model=model, ap=ap, seed=seed
     )
+    report_scores(scores, as_json=as_json)
+
+
+def report_scores(scores: "Scores", *, as_json: bool) -> None:
     for note in scores.notes:
         typer.echo(printable(note), err=True)
     if as_json:
         typer.echo(json.dumps(scores.as_dict()))
     else:
-        show_scores(scores)
+        _show(scores)
 
 
-def show_scores(scores: "Scores") -> None:
+def _show(scores: "Scores") -> None:
     from rich.console import Console
     from rich.table import Column, Table
 

@@ -5,7 +5,6 @@ from __future__ import annotations
 import logging
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 import typer
@@ -29,8 +28,8 @@ def counted(number: int, noun: str) -> str:
 
 
 @contextmanager
-def progress_bar(files: int) -> Iterator[Callable[[Path, float], None]]:
-    """On stderr, if that is a terminal."""
+def progress_bar() -> Iterator[Callable[[str, float, float], None]]:
+    """On stderr, if that is a terminal. It takes a caption, how much is done, and of how much."""
     from rich.console import Console
     from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
 
@@ -42,8 +41,10 @@ def progress_bar(files: int) -> Iterator[Callable[[Path, float], None]]:
         TextColumn("{task.description}", markup=False),
     )
     with Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as bar:
-        task = bar.add_task("", total=files)
-        yield lambda path, done: bar.update(task, completed=done, description=printable(path.name))
+        task = bar.add_task("", total=None)
+        yield lambda caption, done, total: bar.update(
+            task, completed=done, total=total, description=printable(caption)
+        )
 
 
 def finish(summary: Summary) -> None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from typing import TypeAlias
 
 from actscope.core.boxes import Box, Floats
 
@@ -21,6 +22,17 @@ class Person:
     score: float
     scores: dict[str, float]
     evidence: Box | None
+
+
+@dataclass(frozen=True)
+class Attributes:
+    """One person in a photo, with the attributes that apply, likeliest first."""
+
+    media: str | None
+    box: Box
+    labels: list[str]
+    scores: dict[str, float]
+    evidence_by_label: dict[str, Box | None]
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,3 +60,6 @@ class Tube:
     def stop_frame(self) -> int:
         """The first frame after the tube."""
         return self.start_frame + len(self.boxes)
+
+
+Result: TypeAlias = Person | Attributes | Tube

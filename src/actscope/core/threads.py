@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import deque
 from collections.abc import Callable, Generator, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
-from itertools import repeat
+from itertools import islice, repeat
 from typing import TypeVar
 
 Item = TypeVar("Item")
@@ -27,6 +27,15 @@ def map_ahead(
             yield pending.popleft().result()
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+def in_batches(items: Iterable[Item], size: int) -> Generator[list[Item]]:
+    """The first item goes alone, so that its result does not wait for a whole batch."""
+    source = iter(items)
+    batch = list(islice(source, 1))
+    while batch:
+        yield batch
+        batch = list(islice(source, size))
 
 
 def read_ahead(items: Iterable[Item], ahead: int) -> Generator[Item]:

@@ -8,12 +8,12 @@ from typing import Any
 
 import numpy as np
 
-from actscope.core.results import Person, Tube
+from actscope.core.results import Result
 
-_DECIMALS = {"box": 2, "boxes": 2, "evidence": 2, "frame_scores": 4}
+_DECIMALS = {"box": 2, "boxes": 2, "evidence": 2, "evidence_by_label": 2, "frame_scores": 4}
 
 
-def to_line(result: Person | Tube) -> str:
+def to_line(result: Result) -> str:
     """One JSON object, in ASCII so that any path and any reader's encoding will do."""
     row = {
         field.name: _plain(getattr(result, field.name), _DECIMALS.get(field.name)) for field in fields(result)

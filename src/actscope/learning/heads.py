@@ -3,46 +3,73 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from typing import Literal, TypeAlias
 
 import numpy as np
+from numpy.typing import NDArray
 
 from actscope.core.boxes import Floats
+from actscope.core.settings import Settings
+from actscope.learning.context import PeopleFeatures, choose_regions, eligible_regions
 
-
-@dataclass(frozen=True)
-class PeopleFeatures:
-    person: Floats  # (N, D)
-    scene: Floats  # (N, D)
-    context: Floats  # (N, R, D)
-    regions: Floats  # (N, R, 4), NaN where a person has fewer than R
+# How logits become scores: a softmax with "none of these" as one more class, one without, or each alone.
+Link: TypeAlias = Literal["open", "softmax", "logistic"]
 
 
 @dataclass(frozen=True)
 class Verdicts:
-    probabilities: Floats  # (N, classes + 1); the last is "none of these"
+    probabilities: Floats  # (N, classes)
+    none: Floats  # (N,): what "none of these" scores on the same scale
+    applies: NDArray[np.bool_]  # (N, classes)
     evidence: Floats  # (N, classes, 4), NaN for a person without regions
+
+    @classmethod
+    def nobody(cls, classes: int) -> Verdicts:
+        return cls(
+            np.empty((0, classes)), np.empty(0), np.empty((0, classes), bool), np.empty((0, classes, 4))
+        )
+
+
+@dataclass(frozen=True)
+class Weights:
+    """A row for each class; an open head has one more, for "none of these"."""
+
+    person: Floats  # (rows, D)
+    scene: Floats  # (rows, D)
+    context: Floats  # (rows, D)
+    bias: Floats  # (rows,)
+    prior: Floats  # (1,)
+    cutoffs: Floats  # (rows,): the logit from which a class applies. An open head has no use for them.
 
 
 @dataclass(frozen=True)
 class ContextHead:
-    """Weights are (classes + 1, D), with "none of these" last."""
-
     classes: tuple[str, ...]
-    person_weights: Floats
-    scene_weights: Floats
-    context_weights: Floats
-    bias: Floats
+    link: Link
+    weights: Weights
+    settings: Settings
 
     def __call__(self, features: PeopleFeatures) -> Verdicts:
-        is_region = ~np.isnan(features.regions[..., :1])
-        by_region = np.where(is_region, features.context @ self.context_weights.T, -np.inf)
-        best = by_region.argmax(axis=1)
-        logits = (
-            features.person @ self.person_weights.T
-            + features.scene @ self.scene_weights.T
-            + np.where(is_region.any(axis=1), by_region.max(axis=1), 0)
-            + self.bias
+        weights, count = self.weights, len(self.classes)
+        by_region = np.moveaxis(features.context @ weights.context.T, 2, 0) + weights.prior * features.priors
+        eligible = eligible_regions(features.boxes, features.regions, self.settings)
+        winners, context = choose_regions(
+            np.where(eligible, by_region, -np.inf), features.regions, self.settings
         )
-        odds = np.exp(logits - logits.max(axis=1, keepdims=True), dtype=float)
-        evidence = np.take_along_axis(features.regions, best[:, :-1, None], axis=1)
-        return Verdicts(odds / odds.sum(axis=1, keepdims=True), evidence)
+        logits = (
+            features.person @ weights.person.T + features.scene @ weights.scene.T + context.T + weights.bias
+        )
+        best = winners[0, :count].T[..., None]
+        evidence = np.where(best >= 0, np.take_along_axis(features.regions, best, axis=1), np.nan)
+        return Verdicts(*self._decide(logits.astype(float)), evidence)
+
+    def _decide(self, logits: Floats) -> tuple[Floats, Floats, NDArray[np.bool_]]:
+        count, cutoffs = len(self.classes), self.weights.cutoffs
+        if self.link == "logistic":
+            probabilities = np.exp(-np.logaddexp(0, -logits))
+            return probabilities, (1 - probabilities).prod(axis=1), logits >= cutoffs
+        best = logits[:, :count].argmax(axis=1)
+        total = np.logaddexp.reduce(logits, axis=1)
+        none = logits[:, count] if self.link == "open" else cutoffs[best]
+        applies = (np.arange(count) == best[:, None]) & (logits[:, :count] >= none[:, None])
+        return np.exp(logits[:, :count] - total[:, None]), np.exp((none - total).clip(max=1)), applies

@@ -5,20 +5,26 @@ from __future__ import annotations
 import re
 import unicodedata
 from collections.abc import Callable, Iterable, Sequence
+from typing import TypeAlias
 
 import numpy as np
 
 from actscope.core.boxes import Floats
 from actscope.core.errors import ActscopeError
-from actscope.learning.heads import ContextHead
+from actscope.learning.heads import Weights
+
+Embed: TypeAlias = Callable[
+    [Sequence[str]], Floats
+]  # phrases to vectors whose product with a picture's is a logit
 
 MAX_LABELS = 1000
 
 # Chosen on the training splits of Stanford 40 and J-HMDB.
 _PROMPT = "a person {}"
 _NEUTRAL_PROMPT = "a person"  # an action applies when naming it describes the person better than this
-_NEUTRAL_MARGIN = 0.5
-_PERSON, _SCENE, _CONTEXT = 0.3, 0.4, 0.5
+_NEUTRAL_MARGIN = 1.0
+_PERSON, _SCENE, _CONTEXT = 0.6, 0.4, 0.2
+_PRIOR = 2.5
 
 
 def clean_labels(labels: str | Iterable[str]) -> tuple[str, ...]:
@@ -43,13 +49,20 @@ def clean_labels(labels: str | Iterable[str]) -> tuple[str, ...]:
     return tuple(by_wording.values())
 
 
-def head_from_words(
-    classes: tuple[str, ...], embed: Callable[[Sequence[str]], Floats], scale: float
-) -> ContextHead:
-    """`embed` gives phrases' unit vectors, and `scale` turns a cosine into a logit."""
-    weights = scale * embed([*(_PROMPT.format(_wording(name)) for name in classes), _NEUTRAL_PROMPT])
+def weights_from_words(classes: Sequence[str], embed: Embed) -> Weights:
+    """For an open head."""
+    weights = embed([*(_PROMPT.format(_wording(name)) for name in classes), _NEUTRAL_PROMPT])
     bias = np.append(np.zeros(len(classes)), _NEUTRAL_MARGIN)
-    return ContextHead(classes, _PERSON * weights, _SCENE * weights, _CONTEXT * weights, bias)
+    terms = _PERSON * weights, _SCENE * weights, _CONTEXT * weights
+    return Weights(*terms, bias, np.array([_PRIOR]), np.zeros_like(bias))
+
+
+def name_directions(classes: Sequence[str], embed: Embed) -> Floats:
+    """(classes, D): how each name differs from no name. Training starts from these."""
+    # No token is shorter than a byte, so a name cut to this length always fits the text tower.
+    wordings = [_wording(name).replace("=", " ").encode()[:60].decode(errors="ignore") for name in classes]
+    weights = embed([*map(_PROMPT.format, wordings), _NEUTRAL_PROMPT])
+    return weights[:-1] - weights[-1]
 
 
 def _wording(label: str) -> str:

@@ -1,19 +1,20 @@
-"""Text-aligned vectors for many regions from one pass over a picture."""
+"""Vectors for many regions from one pass over a picture."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
-from actscope.core.boxes import Floats, sizes
-from actscope.core.errors import ModelError
+from actscope.core.boxes import Floats, Pixels, sizes
 from actscope.media.picture import Picture
 from actscope.perception.checkpoint import Checkpoint
-from actscope.perception.runtime import Runtime
+from actscope.perception.runtime import Network, Runtime
 
 _MAX_STRETCH = 2.0  # of a grid's side against a square grid's
+_MAX_ASPECT = 1000 / 600  # Fast R-CNN's limit on the longer side
+_OTHERS_WEIGHT = 0.01  # the attention left to patches on other people
 
 
 @dataclass(frozen=True)
@@ -32,6 +33,14 @@ class View:
         stretch = np.clip(np.sqrt(width / height), 1 / _MAX_STRETCH, _MAX_STRETCH)
         return cls(picture, window, round(side * stretch), round(side / stretch))
 
+    @classmethod
+    def at_side(cls, picture: Picture, shorter_side: int, patch: int) -> View:
+        """The whole picture, with its shorter side at that many pixels unless the longer would be too long."""
+        shape = np.array(picture.pixels.shape[1::-1])
+        scale = shorter_side * min(1 / shape.min(), _MAX_ASPECT / shape.max())
+        columns, rows = (shape * scale / patch).round().clip(2).astype(int).tolist()
+        return cls(picture, picture.whole, columns, rows)
+
     def coverage(self, boxes: Floats) -> Floats:
         """(N, patches): the share of each patch that each box covers."""
 
@@ -47,24 +56,27 @@ class View:
 
 
 class Backbone:
-    def __init__(self, checkpoint: Checkpoint, runtime: Runtime) -> None:
-        config = checkpoint.read_json("config.json")
-        if config.get("model_type") != "siglip":
-            kind = config.get("model_type")
-            raise ModelError(
-                f"{checkpoint.folder}: a {kind!r} model, where a fixed-resolution SigLIP 2 is needed"
-            )
-        self._patch = checkpoint.patch_size
-        self.trained_side = (
-            config.get("vision_config", {}).get("image_size", 224) // self._patch
-        )  # in patches
-        self._network = runtime.open("image", checkpoint)
+    """SigLIP pools by attention, weighted patch by patch. Other models pool under a box."""
 
-    def __call__(self, views: Sequence[tuple[View, Floats]]) -> list[Floats]:
-        """For each view and its (R, patches) weights, the (R, D) unit vectors pooled under them."""
-        return self._network(
-            [
-                [view.picture.crop(view.window, view.columns * self._patch, view.rows * self._patch), weights]
-                for view, weights in views
-            ]
-        )
+    def __init__(self, checkpoint: Checkpoint, runtime: Runtime) -> None:
+        self._checkpoint, self._runtime = checkpoint, runtime
+        self.kind = "image" if checkpoint.reads_text else "regions"
+        self.patch = checkpoint.patch_size
+        vision = checkpoint.read_json("config.json").get("vision_config", {})
+        self.trained_side = vision.get("image_size", 224) // self.patch  # in patches
+
+    @cached_property
+    def network(self) -> Network:
+        """Takes `pixels` and what `locate` gives for R regions, and returns (R, D)."""
+        return self._runtime.open(self.kind, self._checkpoint)
+
+    def pixels(self, view: View) -> Pixels:
+        return view.picture.crop(view.window, view.columns * self.patch, view.rows * self.patch)
+
+    def locate(self, view: View, boxes: Floats, person: Floats, others: Floats) -> Floats:
+        """Attention shuts `others` out, so that their actions are not credited to `person`."""
+        if self.kind == "regions":
+            fractions = (boxes - np.tile(view.window[:2], 2)) / np.tile(sizes(view.window), 2)
+            return fractions.clip(0, 1).astype(np.float32)
+        theirs = view.coverage(others).max(axis=0, initial=0) - view.coverage(person[None])[0]
+        return view.coverage(boxes) * _OTHERS_WEIGHT ** theirs.clip(0)

@@ -22,18 +22,22 @@ log = logging.getLogger(__name__)
 def compiled_file(kind: str, checkpoint: Checkpoint, precision: str) -> Path:
     def build(target: Path) -> None:
         log.info("Compiling the %s network for this CPU (once, about half a minute)", kind)
+        weights = [path for path in (checkpoint.folder, checkpoint.tuned) if path]
         for step in ("export", precision):
-            command = [sys.executable, "-P", "-m", __name__, step, kind, str(checkpoint.folder), str(target)]
+            command = [sys.executable, "-P", "-m", __name__, step, kind, str(target), *map(str, weights)]
             done = subprocess.run(command, capture_output=True, text=True, errors="replace")
             if done.returncode:
                 lines = done.stderr.strip().splitlines() or [f"it was stopped (status {done.returncode})"]
                 raise ModelError(f"Cannot compile the {kind} network of {checkpoint.folder}: {lines[-1]}")
 
-    return cached_file(f"compiled/{kind}-{precision}-{digest(checkpoint.fingerprint, _RECIPE)}.onnx", build)
+    return cached_file(
+        "compiled", f"{kind}-{precision}-{digest(checkpoint.fingerprint, _RECIPE)}.onnx", build
+    )
 
 
-def _run_step(step: str, kind: str, folder: str, target: str) -> None:
-    checkpoint, exported = Checkpoint(Path(folder)), Path(target).with_name("exported.onnx")
+def _run_step(step: str, kind: str, target: str, folder: str, tuned: str = "") -> None:
+    checkpoint = Checkpoint(Path(folder), Path(tuned) if tuned else None)
+    exported = Path(target).with_name("exported.onnx")
     if step == "export":
         from actscope.perception.export import export
 

@@ -33,8 +33,12 @@ class Detections:
     people: Floats  # (N, 4), surest first
     confidences: Floats  # (N,)
     things: Floats  # (M, 4), of any other class
-    thing_confidences: Floats  # (M,)
+    thing_scores: Floats  # (M, the detector's classes)
     needs_close_look: bool
+
+    @classmethod
+    def nothing(cls) -> Detections:
+        return cls(np.empty((0, 4)), np.empty(0), np.empty((0, 4)), np.empty((0, 0)), False)
 
     def count_above(self, confidence: float = _SURE) -> int:
         """How many of the first people to trust. The surest always counts."""
@@ -45,12 +49,16 @@ class Detector:
     """Takes a glance at low resolution, and a close look if that hints at small people or shows none."""
 
     def __init__(self, checkpoint: Checkpoint, runtime: Runtime) -> None:
-        names = checkpoint.read_json("config.json").get("id2label", {})
-        person = [int(number) for number, name in names.items() if name.lower() == "person"]
-        if not person:
-            raise ModelError(f"{checkpoint.folder}: not a detector with a class named 'person'")
-        self._person = person[0]
+        self._person = self.class_names(checkpoint).index("person")
         self._network = runtime.open("detector", checkpoint)
+
+    @staticmethod
+    def class_names(checkpoint: Checkpoint) -> list[str]:
+        named = checkpoint.read_json("config.json").get("id2label", {})
+        names = [named[number].lower() for number in sorted(named, key=int)]
+        if "person" not in names:
+            raise ModelError(f"{checkpoint.folder}: not a detector with a class named 'person'")
+        return names
 
     def __call__(self, pictures: Sequence[Picture], *, closely: bool = False) -> list[Detections]:
         """`closely` skips the glance, as when the frame before needed the close look."""
@@ -86,7 +94,7 @@ class Detector:
         any_small = (sizes(boxes[people])[:, 1] < _SMALL_PERSON * _side(picture)).any()
         needs_close_look = bool(any_small or not (as_person[people] >= _SURE).any())
         people = people[as_person[people] >= _LIKELY]
-        return Detections(boxes[people], as_person[people], boxes[things], as_thing[things], needs_close_look)
+        return Detections(boxes[people], as_person[people], boxes[things], scores[things], needs_close_look)
 
 
 def _side(picture: Picture) -> float:

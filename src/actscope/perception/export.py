@@ -6,16 +6,17 @@ from pathlib import Path
 
 import torch
 
+from actscope.perception.building import build_network
 from actscope.perception.calibration import example_inputs
 from actscope.perception.checkpoint import Checkpoint
-from actscope.perception.networks import NETWORKS
+from actscope.perception.networks import TextTower
 
 
 def export(kind: str, checkpoint: Checkpoint, target: Path) -> None:
-    network = NETWORKS[kind](checkpoint).eval()
-    config = network.model.config
+    network = build_network(kind, checkpoint)
     free = torch.export.Dim.DYNAMIC
-    if kind == "text":
+    if isinstance(network, TextTower):
+        config = network.model.config
         inputs = {"words": torch.zeros(1, config.max_position_embeddings, config.hidden_size)}
     else:
         example = next(example_inputs(kind, checkpoint.patch_size))

@@ -11,10 +11,10 @@ import torch
 from numpy.typing import NDArray
 
 from actscope.core.boxes import Floats
+from actscope.perception.building import build_network
 from actscope.perception.checkpoint import Checkpoint
-from actscope.perception.networks import NETWORKS
 
-BATCH_SIZE = 32
+_VALUES_PER_BATCH = 32 * 224 * 224 * 3
 
 
 def available_gpus() -> list[str]:
@@ -27,7 +27,7 @@ def available_gpus() -> list[str]:
 class TorchNetwork:
     def __init__(self, kind: str, checkpoint: Checkpoint, device: str, *, half: bool) -> None:
         self._device, self._half = torch.device(device), half
-        self._network = NETWORKS[kind](checkpoint).eval().to(self._device)
+        self._network = build_network(kind, checkpoint).to(self._device)
 
     def __call__(self, examples: Sequence[Sequence[NDArray[Any]]]) -> list[Floats]:
         alike = defaultdict(list)
@@ -35,8 +35,9 @@ class TorchNetwork:
             alike[tuple(array.shape for array in example)].append(place)
         outputs: dict[int, Floats] = {}
         for places in alike.values():
-            for start in range(0, len(places), BATCH_SIZE):
-                batch = places[start : start + BATCH_SIZE]
+            size = max(1, _VALUES_PER_BATCH // examples[places[0]][0].size)
+            for start in range(0, len(places), size):
+                batch = places[start : start + size]
                 outputs.update(zip(batch, self._run([examples[place] for place in batch]), strict=True))
         return [outputs[place] for place in range(len(examples))]
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from typing import Any
 
 import torch
@@ -21,11 +22,8 @@ class Normalise(nn.Module):
 
     def __init__(self, checkpoint: Checkpoint) -> None:
         super().__init__()
-        settings = checkpoint.read_json("preprocessor_config.json")
-        wanted = settings.get("do_normalize", True)
-        for name, key, neutral in [("mean", "image_mean", 0.0), ("spread", "image_std", 1.0)]:
-            values = torch.tensor(settings[key] if wanted else [neutral] * 3)
-            self.register_buffer(name, 255 * values.reshape(3, 1, 1))
+        for name, values in zip(("mean", "spread"), checkpoint.normalisation, strict=True):
+            self.register_buffer(name, 255.0 * torch.tensor(values).reshape(3, 1, 1))
 
     def forward(self, pixels: Tensor) -> Tensor:
         return (pixels.permute(0, 3, 1, 2).float() - self.mean) / self.spread
@@ -35,7 +33,7 @@ class DetectorNetwork(nn.Module):
     def __init__(self, checkpoint: Checkpoint) -> None:
         super().__init__()
         self.normalise = Normalise(checkpoint)
-        self.model = _load(transformers.AutoModelForObjectDetection, checkpoint)
+        self.model = load_pretrained(transformers.AutoModelForObjectDetection, checkpoint)
 
     def forward(self, pixels: Tensor) -> Tensor:
         """(B, H, W, 3) to (B, queries, 4 + classes): centre and size as fractions, then probabilities."""
@@ -51,14 +49,25 @@ class ImageTower(nn.Module):
     def __init__(self, checkpoint: Checkpoint) -> None:
         super().__init__()
         self.normalise = Normalise(checkpoint)
-        self.model = _load(transformers.SiglipVisionModel, checkpoint)
+        self.model = load_pretrained(transformers.SiglipVisionModel, checkpoint)
 
     def forward(self, pixels: Tensor, coverage: Tensor) -> Tensor:
         """(B, H, W, 3) and each region's share of each patch (B, R, patches) to (B, R, D) unit vectors."""
-        tokens = self.model.embeddings(self.normalise(pixels), interpolate_pos_encoding=True)
+        patches = self.model.embeddings.patch_embedding(self.normalise(pixels)).permute(0, 2, 3, 1)
+        tokens = (patches + self._positions(patches.shape[1], patches.shape[2])).flatten(1, 2)
         for layer in self.model.encoder.layers:
             tokens = layer(tokens, None)
         return functional.normalize(self._pool(self.model.post_layernorm(tokens), coverage), dim=-1)
+
+    def _positions(self, rows: int, columns: int) -> Tensor:
+        """The trained grid's, resized bicubically. As two products, it takes a hundredth of the time."""
+        table = self.model.embeddings.position_embedding.weight
+        side = math.isqrt(len(table))
+        identity = torch.eye(side, device=table.device)[None, None]
+        down, across = (
+            functional.interpolate(identity, (count, side), mode="bicubic")[0, 0] for count in (rows, columns)
+        )
+        return across @ (down @ table.reshape(side, -1)).unflatten(1, (side, -1))
 
     def _pool(self, tokens: Tensor, coverage: Tensor) -> Tensor:
         head = self.model.head
@@ -81,7 +90,7 @@ class TextTower(nn.Module):
 
     def __init__(self, checkpoint: Checkpoint) -> None:
         super().__init__()
-        self.model = _load(transformers.SiglipTextModel, checkpoint)
+        self.model = load_pretrained(transformers.SiglipTextModel, checkpoint)
         del self.model.embeddings.token_embedding
 
     def forward(self, words: Tensor) -> Tensor:
@@ -92,14 +101,7 @@ class TextTower(nn.Module):
         return functional.normalize(self.model.head(self.model.final_layer_norm(tokens[:, -1])), dim=-1)
 
 
-NETWORKS: dict[str, type[DetectorNetwork | ImageTower | TextTower]] = {
-    "detector": DetectorNetwork,
-    "image": ImageTower,
-    "text": TextTower,
-}
-
-
-def _load(architecture: Any, checkpoint: Checkpoint) -> Any:
+def load_pretrained(architecture: Any, checkpoint: Checkpoint) -> Any:
     verbosity = transformers.logging.get_verbosity()
     transformers.logging.set_verbosity_error()  # it would list every weight of the other tower as unused
     try:

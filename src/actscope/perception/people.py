@@ -1,62 +1,91 @@
-"""Each person's features: themselves, the regions around them, and the scene."""
+"""The backbone passes that a picture's people need, and their features from the result."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
-from actscope.core.boxes import Floats, areas
-from actscope.learning.heads import PeopleFeatures
+from actscope.core.boxes import Floats, Indices, areas
+from actscope.learning.context import PeopleFeatures
 from actscope.perception.backbone import Backbone, View
-from actscope.perception.regions import MAX_REGIONS, Scene, context_regions, window_around
+from actscope.perception.regions import USUAL_REGIONS, Candidates, Scene, window_around
+from actscope.perception.runtime import Inputs
 
 _CROP_SIDE = 6 / 7  # of the trained grid's; a crop that keeps its shape needs fewer patches
 _SHARED_PASS_AREA = 0.7  # a person whose window fills this much of the picture needs no pass of their own
-_OTHERS_WEIGHT = 0.01  # the attention left to patches on other people
 
 
-def describe_people(backbone: Backbone, scenes: Sequence[Scene]) -> list[PeopleFeatures]:
-    """Every scene must have someone to judge. All their passes go to the backbone together."""
-    plans = [_Plan(scene, backbone.trained_side) for scene in scenes]
-    vectors = iter(backbone([request for plan in plans for request in plan.requests]))
-    return [plan.features([next(vectors) for _ in plan.requests]) for plan in plans]
+@dataclass(frozen=True)
+class Plan:
+    """The `rows` index the vectors of all the passes, laid end to end."""
+
+    passes: list[Inputs]
+    boxes: Floats  # (N, 4)
+    scene_rows: Indices  # (N,)
+    person_rows: Indices  # (N,)
+    context_rows: Indices  # (N, R)
+    regions: Floats  # (N, R, 4), padded with NaN
+    priors: Floats  # (N, R)
+    thing_scores: Floats  # (N, R, the detector's classes)
+
+    def thing_features(self, thing_vectors: Floats) -> Floats | float:
+        """What the detector's classes add to each region's vector."""
+        return self.thing_scores @ thing_vectors if self.thing_scores.size and thing_vectors.size else 0.0
+
+    def features(self, outputs: Sequence[Floats], thing_vectors: Floats) -> PeopleFeatures:
+        vectors = np.concatenate(outputs)
+        context = vectors[self.context_rows] + self.thing_features(thing_vectors)
+        return PeopleFeatures(
+            self.boxes,
+            vectors[self.person_rows],
+            vectors[self.scene_rows],
+            context,
+            self.regions,
+            self.priors,
+        )
 
 
-class _Plan:
-    """The first pass is over the whole picture; people who are small in it get one more each."""
+def plan_passes(backbone: Backbone, scene: Scene, nearby: Sequence[Candidates], image_side: int) -> Plan:
+    """The first pass is over the whole picture. Without `image_side`, people small in it get one more each."""
+    picture, side, count = scene.picture, backbone.trained_side, len(scene.people)
+    whole = (
+        View.at_side(picture, image_side, backbone.patch)
+        if image_side
+        else View(picture, picture.whole, side, side)
+    )
+    # The same number in every crop lets a GPU batch them.
+    most = max(1 if image_side else USUAL_REGIONS, *(len(each.boxes) for each in nearby))
 
-    def __init__(self, scene: Scene, side: int) -> None:
-        picture = scene.picture
-        whole = View(picture, picture.whole, side, side)
-        scene_weights, shared_weights, crops = [], [], []
-        self._regions, self._has_own_pass = [], []
-        for place, person in enumerate(scene.people):
-            others = np.delete(scene.people, place, axis=0)
-            window = window_around(person, picture)
-            regions = context_regions(person, others, window, scene.found.things)
-            own_pass = areas(window) < _SHARED_PASS_AREA * areas(picture.whole)
-            view = View.unstretched(picture, window, round(_CROP_SIDE * side)) if own_pass else whole
-            weights = view.coverage(np.vstack([window, np.nan_to_num(regions)])) * _attention(
-                view, person, others
-            )
-            if own_pass:
-                crops.append((view, weights))
-            else:
-                shared_weights.append(weights)
-            scene_weights.append(_attention(whole, person, others))
-            self._regions.append(regions)
-            self._has_own_pass.append(own_pass)
-        self.requests = [(whole, np.vstack(scene_weights + shared_weights)), *crops]
+    def padded(arrays: list[Floats], filler: float = 0) -> Floats:
+        result = np.full((count, most, *arrays[0].shape[1:]), filler, np.float32)
+        for row, values in zip(result, arrays, strict=True):
+            row[: len(values)] = values
+        return result
 
-    def features(self, vectors: list[Floats]) -> PeopleFeatures:
-        scene, rest = np.split(vectors[0], [len(self._regions)])
-        own, shared = iter(vectors[1:]), iter(rest.reshape(-1, 1 + MAX_REGIONS, scene.shape[1]))
-        pooled = np.stack([next(own if own_pass else shared) for own_pass in self._has_own_pass])
-        return PeopleFeatures(pooled[:, 0], scene, pooled[:, 1:], np.stack(self._regions))
+    regions = padded([each.boxes for each in nearby], np.nan)
+    of_scene, shared, crops, has_crop = [], [], [], []
+    for person, boxes in zip(scene.people, regions, strict=True):
+        others = scene.others(person)
+        window = person if image_side else window_around(person, picture)
+        has_crop.append(not image_side and areas(window) < _SHARED_PASS_AREA * areas(picture.whole))
+        view = View.unstretched(picture, window, round(_CROP_SIDE * side)) if has_crop[-1] else whole
+        pooled = backbone.locate(view, np.vstack([window, np.nan_to_num(boxes)]), person, others)
+        if has_crop[-1]:
+            crops.append([backbone.pixels(view), pooled])
+        else:
+            shared.append(pooled)
+        of_scene.append(backbone.locate(whole, picture.whole[None], person, others))
 
-
-def _attention(view: View, person: Floats, others: Floats) -> Floats:
-    """(patches,) weights that shut other people out, so that their actions are not credited to this one."""
-    theirs = view.coverage(others).max(axis=0, initial=0) - view.coverage(person[None])[0]
-    return _OTHERS_WEIGHT ** theirs.clip(0)
+    person_rows = count + (1 + most) * np.argsort(np.argsort(has_crop, kind="stable"))
+    return Plan(
+        passes=[[backbone.pixels(whole), np.vstack(of_scene + shared)], *crops],
+        boxes=scene.people,
+        scene_rows=np.arange(count),
+        person_rows=person_rows,
+        context_rows=person_rows[:, None] + 1 + np.arange(most),
+        regions=regions,
+        priors=padded([each.priors for each in nearby]),
+        thing_scores=padded([each.thing_scores for each in nearby]),
+    )

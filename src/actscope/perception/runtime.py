@@ -7,14 +7,15 @@ import re
 import shutil
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, Literal, Protocol, TypeAlias, get_args
+from typing import Any, Literal, Protocol, TypeAlias
 
 from numpy.typing import NDArray
 
 from actscope.core.boxes import Floats
-from actscope.core.errors import ActscopeError, ModelError
+from actscope.core.errors import ActscopeError
+from actscope.core.settings import require_choice
 from actscope.perception.checkpoint import Checkpoint
-from actscope.perception.compiler import compiled_file
+from actscope.perception.cpu import CompiledNetwork
 
 Precision: TypeAlias = Literal["fast", "full"]
 Inputs: TypeAlias = Sequence[NDArray[Any]]  # one example's arrays, without a batch axis
@@ -34,8 +35,7 @@ class Runtime:
 
     @classmethod
     def choose(cls, device: str = "auto", precision: Precision = "fast") -> Runtime:
-        if precision not in get_args(Precision):
-            raise ActscopeError(f"Unknown precision {precision!r}. Choose fast or full.")
+        require_choice("precision", precision, Precision)
         if not re.fullmatch(r"auto|cpu|mps|cuda(:\d+)?", device):
             raise ActscopeError(f"Unknown device {device!r}. Choose auto, cpu, cuda, cuda:N or mps.")
         if device == "cpu" or (device == "auto" and not _may_have_gpu()):
@@ -49,47 +49,17 @@ class Runtime:
             )
         return cls([*gpus, "cpu"][0] if device == "auto" else device, precision)
 
-    @property
-    def photos_per_batch(self) -> int:
-        return 1 if self.device == "cpu" else 16
-
     def open(self, kind: str, checkpoint: Checkpoint) -> Network:
         # Text runs once for each label and is cached for every device, so it is always exact.
         fast = self.precision == "fast" and kind != "text"
-        if self.device == "cpu":
-            return _CompiledNetwork(kind, checkpoint, "int8" if fast else "fp32")
+        if self.device == "cpu" and kind != "regions":  # not every architecture can be compiled
+            return CompiledNetwork(kind, checkpoint, "int8" if fast else "fp32")
         from actscope.perception.gpu import TorchNetwork
 
-        return TorchNetwork(kind, checkpoint, self.device, half=fast)
+        return TorchNetwork(kind, checkpoint, self.device, half=fast and self.device != "cpu")
 
 
 def _may_have_gpu() -> bool:
     """Asking PyTorch costs seconds, so look for the hardware first."""
     is_apple_silicon = (platform.system(), platform.machine()) == ("Darwin", "arm64")
     return is_apple_silicon or shutil.which("nvidia-smi") is not None
-
-
-class _CompiledNetwork:
-    def __init__(self, kind: str, checkpoint: Checkpoint, precision: str) -> None:
-        import onnxruntime
-
-        onnxruntime.disable_telemetry_events()  # in case it was imported before actscope
-        options = onnxruntime.SessionOptions()
-        options.log_severity_level = 3
-        options.enable_mem_pattern = False  # it would keep a plan for every picture size
-        options.add_session_config_entry("session.force_spinning_stop", "1")  # leave idle cores to decoding
-        path = compiled_file(kind, checkpoint, precision)
-        try:
-            self._session = onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"])
-        except Exception as error:  # ONNX Runtime's errors share no base class
-            raise ModelError(
-                f"{path}: cannot be loaded. Delete it and it will be made again. ({error})"
-            ) from error
-        self._names = [entry.name for entry in self._session.get_inputs()]
-
-    def __call__(self, examples: Sequence[Inputs]) -> list[Floats]:
-        # One at a time: in a batch, int8 ranges and so the answers would depend on the other examples.
-        feeds = (
-            {name: array[None] for name, array in zip(self._names, each, strict=True)} for each in examples
-        )
-        return [self._session.run(None, feed)[0][0] for feed in feeds]

@@ -13,10 +13,9 @@ from tokenizers import Tokenizer
 from actscope.core.boxes import Floats
 from actscope.core.errors import ActscopeError
 from actscope.perception.cache import cached_file, digest
-from actscope.perception.checkpoint import WEIGHTS, Checkpoint
+from actscope.perception.checkpoint import TOKENIZER, WEIGHTS, Checkpoint
 from actscope.perception.runtime import Network, Runtime
 
-TOKENIZER = "tokenizer.json"
 _MAX_TOKENS = 64  # the tokenizer pads to this too
 
 
@@ -28,15 +27,16 @@ def embed_phrases(phrases: Sequence[str], checkpoint: Checkpoint, runtime: Runti
         def build(path: Path) -> None:
             np.save(path, encoder.encode(phrase))
 
-        return np.load(cached_file(f"phrases/{digest(fingerprint, phrase)}.npy", build))
+        return np.load(cached_file("phrases", f"{digest(fingerprint, phrase)}.npy", build))
 
     return np.stack([embed(phrase.lower()) for phrase in phrases])  # SigLIP 2 saw only lower case
 
 
-def logit_scale(checkpoint: Checkpoint) -> float:
-    """What the backbone multiplies a cosine by to get a logit."""
+def phrase_weights(phrases: Sequence[str], checkpoint: Checkpoint, runtime: Runtime) -> Floats:
+    """The same, scaled so that the product with a picture's vector is the backbone's own logit."""
+    vectors = embed_phrases(phrases, checkpoint, runtime)
     with safe_open(checkpoint.folder / WEIGHTS, "numpy") as weights:
-        return float(np.exp(weights.get_tensor("logit_scale").item()))
+        return vectors * float(np.exp(weights.get_tensor("logit_scale").item()))
 
 
 class _Encoder:

@@ -38,13 +38,20 @@ class Mark:
 
     @classmethod
     def of(
-        cls, number: int, name: str, box: Floats, label: str | None, score: float, evidence: Floats | None
+        cls,
+        number: int,
+        name: str,
+        box: Floats,
+        label: str | None,
+        score: float | None,
+        evidence: Floats | None,
     ) -> Mark:
         """A person's mark. `number` picks the colour, and `name` goes before the label."""
         if label is None:
             return cls(box, name, _UNLABELLED, muted=True)
         shown = label if len(label) <= _MAX_CAPTION else label[: _MAX_CAPTION - 1] + "…"
-        return cls(box, f"{name} {shown} {score:.0%}".strip(), _PALETTE[number % len(_PALETTE)], evidence)
+        caption = f"{name} {shown}" if score is None else f"{name} {shown} {score:.0%}"
+        return cls(box, caption.strip(), _PALETTE[number % len(_PALETTE)], evidence)
 
 
 def draw_marks(pixels: Pixels, marks: Sequence[Mark]) -> None:

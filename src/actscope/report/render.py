@@ -11,7 +11,7 @@ from PIL import Image
 
 from actscope.core.boxes import Pixels, centres
 from actscope.core.errors import IncompleteVideoError
-from actscope.core.results import Person, Tube
+from actscope.core.results import Attributes, Person, Tube
 from actscope.core.threads import read_ahead
 from actscope.media.encode import write_mp4
 from actscope.media.frame import Frame
@@ -22,14 +22,10 @@ from actscope.report.drawing import Mark, draw_marks
 _EVIDENCE_SECONDS = 0.75  # it is shown for this long on either side of its frame
 
 
-def render_photo(source: Path, people: Sequence[Person], target: Path) -> None:
+def render_photo(source: Path, people: Sequence[Person | Attributes], target: Path) -> None:
     """Writes a JPEG without the source's metadata."""
     pixels = read_photo(source).pixels.copy()
-    marks = []
-    for number, person in enumerate(people):
-        evidence = np.array(person.evidence) if person.evidence else None
-        marks.append(Mark.of(number, "", np.array(person.box), person.label, person.score, evidence))
-    draw_marks(pixels, marks)
+    draw_marks(pixels, [_photo_mark(number, person) for number, person in enumerate(people)])
     Image.fromarray(pixels).save(target, "JPEG", quality=92, subsampling=0)
 
 
@@ -38,6 +34,17 @@ def render_video(source: Path, tubes: Sequence[Tube], target: Path) -> None:
     video = Video(source)
     with closing(read_ahead(_annotated(video, tubes), 2)) as frames:
         write_mp4(target, frames, video)
+
+
+def _photo_mark(number: int, person: Person | Attributes) -> Mark:
+    """Of several attributes, the likeliest one's evidence is shown."""
+    score: float | None
+    if isinstance(person, Person):
+        label, score, evidence = person.label, person.score, person.evidence
+    else:
+        label, score = ", ".join(person.labels) or None, None
+        evidence = person.evidence_by_label[person.labels[0]] if person.labels else None
+    return Mark.of(number, "", np.array(person.box), label, score, np.array(evidence) if evidence else None)
 
 
 def _annotated(video: Video, tubes: Sequence[Tube]) -> Iterator[tuple[Frame, Pixels]]:

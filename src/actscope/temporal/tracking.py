@@ -99,9 +99,8 @@ class Tracker:
 
         nodes = list(present)
         [verdicts] = observer.judge([Scene(key.picture, key.found.people[nodes], key.found)])
-        for node, probabilities, evidence in zip(
-            nodes, verdicts.probabilities, verdicts.evidence, strict=True
-        ):
+        with_none = np.column_stack([verdicts.probabilities, verdicts.none])
+        for node, probabilities, evidence in zip(nodes, with_none, verdicts.evidence, strict=True):
             track = present[node]
             track.seen = track.carried = key.found.people[node]
             track.seen_seconds = now

@@ -1,0 +1,140 @@
+"""A model's scores on labels that it was not trained on, or a plain statement that it was."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from actscope.api.labelled import readable
+from actscope.api.results_folder import ResultsFolder
+from actscope.api.scoring import check_form, held_out_part, score_people, score_tubes
+from actscope.core.dataset import Dataset, Instance, Media
+from actscope.core.errors import ActscopeError, MediaError
+from actscope.core.results import Attributes, Person, Result, Tube
+from actscope.core.settings import People
+from actscope.methods.rstar.photos import Request, describe_cached
+from actscope.methods.rstar.predict import judge_photo
+from actscope.methods.rstar.train import Progress
+from actscope.metrics.precision import ApForm
+from actscope.metrics.scores import Scores, some_of
+from actscope.perception.prints import Print, twins
+from actscope.store.record import Split
+
+if TYPE_CHECKING:
+    from actscope.api.model import Model
+
+
+def evaluate(
+    model: Model,
+    whole: Dataset,
+    *,
+    fold: int,
+    people: People,
+    per_photo: bool,
+    ap: ApForm,
+    seed: int,
+    folder: ResultsFolder | None,
+    on_progress: Progress,
+) -> Scores:
+    check_form(ap)
+    dataset, part = held_out_part(whole, fold)
+    results: Sequence[Result]
+    if dataset.task == "tubes":
+        results = tubes = _tubes(model, dataset, problems := [], on_progress)
+        scores = _noted(score_tubes(whole, tubes, fold=fold, ap=ap, seed=seed), "", problems)
+    else:
+        prints, unreadable = readable(dataset.media)
+        trained = {each.content for each in model.split.train}
+        fresh = dataset.where(lambda media: media not in prints or prints[media].content not in trained)
+        if not whole.held_out_split(fold) and any(each.media in prints for each in fresh.instances):
+            dataset, part = fresh, f"the {len(fresh.media)} photos that the model was not trained on"
+            prints = {media: prints[media] for media in dataset.media if media in prints}
+        if not prints:
+            raise ActscopeError(f"No photo in {part} can be read. {[*whole.problems, *unreadable][0]}")
+        if any(each.box for each in dataset.instances):
+            part += f", with the {people} boxes"
+        results = found = _people(
+            model, dataset, prints, people, problems := [*map(str, unreadable)], on_progress
+        )
+        scores = score_people(_by_photo(dataset) if per_photo else dataset, found, part, ap=ap, seed=seed)
+        scores = _noted(scores, _overlap(prints, model.split), problems)
+    if folder:
+        with folder:
+            for result in results:
+                folder.add(result)
+            folder.add_scores(scores.as_dict())
+    return scores
+
+
+def _people(
+    model: Model,
+    dataset: Dataset,
+    prints: Mapping[Media, Print],
+    people: People,
+    problems: list[str],
+    on_progress: Progress,
+) -> list[Person | Attributes]:
+    requests = []
+    for media, rows in dataset.rows_by_media().items():
+        if rows and media in prints:
+            boxes = [box for row in rows if people == "true" and (box := dataset.instances[row].box)]
+            request = Request(media.path, np.array(boxes, float)) if boxes else model.request_for(media.path)
+            requests.append(replace(request, content=prints[media].content))
+    found: list[list[Person | Attributes]] = [[] for _ in requests]
+    for done, (place, features) in enumerate(describe_cached(model.describer, requests), 1):
+        try:
+            found[place] = list(judge_photo(model.head, str(requests[place].photo), features))
+        except MediaError as problem:
+            problems.append(str(problem))
+        on_progress("Looking at photos", done, len(requests))
+    return [result for each in found for result in each]
+
+
+def _tubes(model: Model, dataset: Dataset, problems: list[str], on_progress: Progress) -> list[Tube]:
+    tubes = []
+    present = [media for media in dataset.media if media.size]
+    for done, media in enumerate(present, 1):
+        try:
+            if media.path.is_dir():
+                raise MediaError(media.path, "a folder of frames, where a video file is needed")
+            for tube in model.predict(media.path):
+                assert isinstance(tube, Tube)
+                tubes.append(tube)
+        except MediaError as problem:
+            problems.append(str(problem))
+        on_progress("Watching videos", done, len(present))
+    return tubes
+
+
+def _by_photo(dataset: Dataset) -> Dataset:
+    """One instance a photo, which has a class if any of its people has."""
+    targets, instances = dataset.targets(), []
+    for media, rows in dataset.rows_by_media().items():
+        best = targets[rows].max(axis=0, initial=-1)
+        if known := {
+            name: bool(value) for name, value in zip(dataset.classes, best, strict=True) if value >= 0
+        }:
+            instances.append(Instance(media, attributes=known))
+    return replace(dataset, instances=tuple(instances))
+
+
+def _overlap(prints: Mapping[Media, Print], split: Split) -> str:
+    trained = [Print(each.content, each.look) for each in split.train]
+    contents = {each.content for each in trained}
+    same = sum(each.content in contents for each in prints.values())
+    similar = len(twins(list(prints.values()), trained)) - same
+    facts = [f"{same} were TRAINED ON"] * bool(same) + [f"{similar} look like a training photo"] * (
+        similar > 0
+    )
+    return f"of the {len(prints)} photos, {' and '.join(facts)}" if facts else ""
+
+
+def _noted(scores: Scores, overlap: str, problems: list[str]) -> Scores:
+    notes = [f"The scores may be too high: {overlap}."] if overlap else []
+    if problems:
+        notes.append(f"Files that could not be read in full: {len(problems)} ({some_of(problems, 3)}).")
+    protocol = f"{scores.protocol}; {overlap}" if overlap else scores.protocol
+    return replace(scores, protocol=protocol, notes=(*notes, *scores.notes))

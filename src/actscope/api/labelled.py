@@ -1,0 +1,39 @@
+"""What training and evaluation share: labelled photos that can be read, and their boxes."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Sequence
+from typing import TypeAlias
+
+from actscope import formats
+from actscope.core.dataset import Dataset, Media, Problem
+from actscope.core.errors import ActscopeError, MediaError
+from actscope.perception.prints import Print, take_prints
+
+Data: TypeAlias = str | os.PathLike[str] | Dataset
+
+
+def read_people(data: Data, format: str | None, task: str | None, expected: str | None = None) -> Dataset:
+    """Labels on photos that seem to be for another task are read again as for the `expected` one."""
+    dataset = data if isinstance(data, Dataset) else formats.read(data, format, task)
+    if expected and not task and not isinstance(data, Dataset) and dataset.task not in (expected, "tubes"):
+        dataset = formats.read(data, format, expected)
+    if dataset.task == "objects":
+        raise ActscopeError(
+            "These labels read as boxes of objects, and models are for actions or attributes. "
+            "If each box is a person and its class is what they do, pass --task actions."
+        )
+    return dataset
+
+
+def readable(media: Sequence[Media]) -> tuple[dict[Media, Print], list[Problem]]:
+    """The photos that decode. Those that the reader already found missing are in the dataset's problems."""
+    present = [each for each in media if each.size]
+    prints, problems = {}, []
+    for each, found in zip(present, take_prints([each.path for each in present]), strict=True):
+        if isinstance(found, MediaError):
+            problems.append(Problem(each.path, None, found.cause, left_out=True))
+        else:
+            prints[each] = found
+    return prints, problems

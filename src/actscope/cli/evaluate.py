@@ -1,0 +1,55 @@
+"""`actscope evaluate`"""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from actscope.cli.label_options import Ap, AsJson, BootstrapSeed, Data, Format, TaskName
+from actscope.cli.model_options import Backbone, Detector, Device, Overwrite, Precision
+from actscope.cli.score import report_scores
+from actscope.cli.terminal import progress_bar
+from actscope.core.settings import People
+
+
+def evaluate(
+    model: Annotated[Path, Argument(metavar="MODEL", help="A model's folder.")],
+    data: Data,
+    fold: Annotated[
+        int | None, Option(help="Which official split to use.  [default: that of training]")
+    ] = None,
+    as_json: AsJson = False,
+    out: Annotated[Path | None, Option(help="A folder for predictions.jsonl and scores.json.")] = None,
+    overwrite: Overwrite = False,
+    people: Annotated[People | None, Option(help="Whose boxes to use.  [default: as in training]")] = None,
+    per_photo: Annotated[
+        bool, Option("--per-photo", help="Score photos, each by the best of its people for a class.")
+    ] = False,
+    format: Format = None,
+    task: TaskName = None,
+    ap: Ap = "voc2010",
+    seed: BootstrapSeed = 0,
+    device: Device = "auto",
+    precision: Precision = "fast",
+    backbone: Backbone = None,
+    detector: Detector = None,
+) -> None:
+    """Score a model on the test split of a set of labels."""
+    from actscope import load
+
+    loaded = load(model, device=device, precision=precision, backbone=backbone, detector=detector)
+    with progress_bar() as show:
+        scores = loaded.evaluate(
+            data,
+            fold=fold,
+            format=format,
+            task=task,
+            people=people,
+            per_photo=per_photo,
+            ap=ap,
+            seed=seed,
+            out=out,
+            overwrite=overwrite,
+            on_progress=show,
+        )
+    report_scores(scores, as_json=as_json)

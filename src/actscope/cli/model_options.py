@@ -1,0 +1,17 @@
+"""The options of every command that runs a model."""
+
+from typing import Annotated, Literal
+
+from typer import Option
+
+from actscope.core.defaults import DEFAULT_BACKBONE, DEFAULT_DETECTOR
+
+Device = Annotated[str, Option(help="auto, cpu, cuda, cuda:N or mps.")]
+Overwrite = Annotated[bool, Option("--overwrite", help="Replace what is already in the output folder.")]
+Precision = Annotated[
+    Literal["fast", "full"], Option(help="fast is int8 on a CPU and fp16 on a GPU; full is fp32.")
+]
+Backbone = Annotated[
+    str | None, Option(help=f"A Hugging Face name or a folder.  [default: {DEFAULT_BACKBONE}]")
+]
+Detector = Annotated[str | None, Option(help=f"The same for the detector.  [default: {DEFAULT_DETECTOR}]")]

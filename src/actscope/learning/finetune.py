@@ -1,0 +1,120 @@
+"""The one fine-tuning loop: SGD on any PyTorch module, which picks up where it was stopped."""
+
+from __future__ import annotations
+
+import logging
+import time
+from collections.abc import Callable
+from contextlib import closing
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TypeVar
+
+import numpy as np
+import torch
+from safetensors import SafetensorError
+from safetensors.torch import load_file, save_file
+from torch import Tensor, nn
+
+from actscope.core.errors import ActscopeError
+from actscope.core.files import replacing
+from actscope.core.threads import map_ahead
+
+Batch = TypeVar("Batch")
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Schedule:
+    """`half` is mixed precision: fp16 on a GPU, bf16 on a CPU."""
+
+    steps: int
+    learning_rate: float
+    seed: int = 0
+    momentum: float = 0.9
+    weight_decay: float = 5e-4
+    max_gradient_norm: float | None = None
+    half: bool = False
+    checkpoint_seconds: float = 120.0
+
+
+def fine_tune(
+    network: nn.Module,
+    batch_at: Callable[[int], Batch],
+    loss_of: Callable[[Batch], Tensor],
+    schedule: Schedule,
+    checkpoint: Path,
+    on_step: Callable[[int], None] = lambda done: None,
+) -> list[float]:
+    """Train `network` in place, on the device that it is on. Returns each step's loss.
+
+    `batch_at(step)` runs in other threads and must depend on the step alone. `checkpoint` is written as
+    training goes, resumed from if it is there, and removed at the end.
+    """
+    trained = {name: each for name, each in network.named_parameters() if each.requires_grad}
+    device = next(iter(trained.values())).device
+    optimiser = torch.optim.SGD(
+        trained.values(), schedule.learning_rate, schedule.momentum, weight_decay=schedule.weight_decay
+    )
+    scaler = torch.amp.GradScaler(device.type, enabled=schedule.half and device.type != "cpu")
+    losses = _resume(checkpoint, trained, optimiser)
+    network.train()
+    for module in network.modules():
+        if isinstance(module, nn.modules.batchnorm._BatchNorm):
+            module.eval()  # a few pictures are too few for its statistics
+
+    saved_at = time.monotonic()
+    batches = map_ahead(batch_at, range(len(losses), schedule.steps), workers=2, ahead=4)
+    with closing(batches), torch.random.fork_rng([device] if device.type == "cuda" else []):
+        for batch in batches:
+            torch.manual_seed(int(np.random.default_rng([schedule.seed, len(losses)]).integers(2**63)))
+            with torch.autocast(device.type, enabled=schedule.half):
+                loss = loss_of(batch)
+            if not loss.isfinite():
+                raise ActscopeError(
+                    f"Fine-tuning diverged at step {len(losses) + 1}. Lower the learning rate."
+                )
+            scaler.scale(loss).backward()
+            if schedule.max_gradient_norm:
+                scaler.unscale_(optimiser)
+                nn.utils.clip_grad_norm_(trained.values(), schedule.max_gradient_norm)
+            scaler.step(optimiser)
+            scaler.update()
+            optimiser.zero_grad()
+            losses.append(loss.item())
+            if time.monotonic() - saved_at >= schedule.checkpoint_seconds:
+                _save(checkpoint, trained, optimiser, losses)
+                saved_at = time.monotonic()
+            on_step(len(losses))
+    network.eval()
+    checkpoint.unlink(missing_ok=True)
+    return losses
+
+
+def _save(
+    path: Path, trained: dict[str, nn.Parameter], optimiser: torch.optim.SGD, losses: list[float]
+) -> None:
+    tensors = {"losses": torch.tensor(losses)}
+    for name, parameter in trained.items():
+        tensors[f"weight/{name}"] = parameter.detach().contiguous()
+        if (momentum := optimiser.state[parameter].get("momentum_buffer")) is not None:
+            tensors[f"momentum/{name}"] = momentum.contiguous()
+    with replacing(path) as draft:
+        save_file(tensors, draft)
+
+
+def _resume(path: Path, trained: dict[str, nn.Parameter], optimiser: torch.optim.SGD) -> list[float]:
+    if not path.exists():
+        return []
+    try:
+        tensors = load_file(path)
+    except SafetensorError:
+        log.warning("%s is damaged, so fine-tuning starts again", path)
+        return []
+    for name, parameter in trained.items():
+        parameter.data.copy_(tensors[f"weight/{name}"])
+        if (momentum := tensors.get(f"momentum/{name}")) is not None:
+            optimiser.state[parameter]["momentum_buffer"] = momentum.to(parameter.device, copy=True)
+    log.info("Resuming fine-tuning after step %d", len(tensors["losses"]))
+    return tensors["losses"].tolist()

@@ -1,0 +1,137 @@
+"""Photos to their people's features, with decoding in other threads and, for labelled ones, a cache."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image
+
+from actscope.core.boxes import Floats, areas, pairwise_iou
+from actscope.core.errors import MediaError
+from actscope.core.threads import in_batches, map_ahead
+from actscope.learning.context import PeopleFeatures
+from actscope.media.photo import as_picture, read_photo
+from actscope.media.picture import WORKING_SIDE, Picture
+from actscope.perception.cache import digest
+from actscope.perception.detector import Detections
+from actscope.perception.feature_cache import Arrays, FeatureCache
+from actscope.perception.observer import Describer
+from actscope.perception.regions import Scene
+
+Photo: TypeAlias = Path | Image.Image | NDArray[Any]
+
+_BATCH = 24
+_VECTORS = ("person", "scene", "context")
+
+
+@dataclass(frozen=True)
+class Request:
+    """Whom to describe in a photo: those in `boxes`, or with None, everybody who is detected.
+
+    A box of NaN stands for the most prominent person, or the whole photo if there is nobody. With `snap`,
+    each box gives way to the detection that matches it. `content` is the file's hash, for the cache.
+    """
+
+    photo: Photo
+    boxes: Floats | None = None
+    snap: bool = False
+    whole_if_nobody: bool = False
+    content: str = ""
+
+    @property
+    def needs_people(self) -> bool:
+        return self.boxes is None or self.snap or bool(np.isnan(self.boxes).any())
+
+    def people(self, picture: Picture, found: Detections) -> Floats:
+        sure = found.people[: found.count_above()]
+        if self.boxes is None:
+            return picture.whole[None] if self.whole_if_nobody and not len(sure) else sure
+        main = sure[areas(sure).argmax()] if len(sure) else picture.whole
+        boxes = np.where(np.isnan(self.boxes), main, self.boxes)
+        if self.snap and len(found.people):
+            overlaps = pairwise_iou(boxes, found.people)
+            boxes = np.where(
+                overlaps.max(axis=1)[:, None] > 0.5, found.people[overlaps.argmax(axis=1)], boxes
+            )
+        return boxes
+
+
+def survey(
+    describer: Describer, requests: Iterable[Request | MediaError]
+) -> Iterator[list[Scene | MediaError]]:
+    """In order, in batches."""
+    for batch in in_batches(map_ahead(_decode, requests, workers=2, ahead=_BATCH // 2), _BATCH):
+        good = [entry for entry in batch if not isinstance(entry, MediaError)]
+        people = any(request.needs_people for request, _ in good)
+        found = describer.find([picture for _, picture in good], people=people) if good else []
+        scenes = (
+            Scene(picture, request.people(picture, each), each)
+            for (request, picture), each in zip(good, found, strict=True)
+        )
+        yield [entry if isinstance(entry, MediaError) else next(scenes) for entry in batch]
+
+
+def describe(
+    describer: Describer, requests: Iterable[Request | MediaError]
+) -> Iterator[PeopleFeatures | MediaError | None]:
+    """In order. None is for a photo with nobody."""
+    for batch in survey(describer, requests):
+        features = iter(describer.describe([scene for scene in batch if isinstance(scene, Scene)]))
+        yield from (entry if isinstance(entry, MediaError) else next(features) for entry in batch)
+
+
+def describe_cached(
+    describer: Describer, requests: Sequence[Request]
+) -> Iterator[tuple[int, PeopleFeatures | MediaError | None]]:
+    """With each request's place, in any order. Vectors are in half precision, cached or not."""
+
+    def compute(missing: list[Request]) -> Iterator[Arrays | MediaError]:
+        for each in describe(describer, missing):
+            if isinstance(each, PeopleFeatures):
+                yield vars(
+                    replace(each, **{name: getattr(each, name).astype(np.float16) for name in _VECTORS})
+                )
+            else:
+                yield each or {}
+
+    for place, arrays in through_cache(describer.key, requests, compute):
+        yield (
+            place,
+            arrays if isinstance(arrays, MediaError) else PeopleFeatures(**arrays) if arrays else None,
+        )
+
+
+def through_cache(
+    settings_key: str,
+    requests: Sequence[Request],
+    compute: Callable[[list[Request]], Iterable[Arrays | MediaError]],
+) -> Iterator[tuple[int, Arrays | MediaError]]:
+    """What is cached comes first. The rest is stored as it is computed, so an interrupted run loses little."""
+    cache, missing = FeatureCache(), {}
+    for place, request in enumerate(requests):
+        boxes = None if request.boxes is None else request.boxes.tolist()
+        key = digest(settings_key, request.content, boxes, request.snap, request.whole_if_nobody)
+        if (arrays := cache.get(key)) is None:
+            missing[place] = key
+        else:
+            yield place, arrays
+    for (place, key), result in zip(missing.items(), compute([requests[at] for at in missing]), strict=True):
+        if not isinstance(result, MediaError):
+            cache.put(key, result)
+        yield place, result
+
+
+def _decode(request: Request | MediaError) -> tuple[Request, Picture] | MediaError:
+    if isinstance(request, MediaError):
+        return request
+    if not isinstance(request.photo, Path):
+        return request, as_picture(request.photo)
+    try:
+        return request, read_photo(request.photo, WORKING_SIDE)
+    except MediaError as problem:
+        return problem

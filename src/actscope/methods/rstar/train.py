@@ -1,0 +1,72 @@
+"""Training R*CNN: a head on frozen features, and then, if asked, the backbone too."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import TypeAlias
+
+import numpy as np
+
+from actscope.core.dataset import Targets
+from actscope.core.errors import MediaError
+from actscope.learning.context import PeopleFeatures
+from actscope.learning.fitting import Fit, fit_head
+from actscope.learning.heads import Link
+from actscope.learning.words import name_directions
+from actscope.methods.rstar.photos import Request, describe_cached
+from actscope.perception.observer import Describer
+from actscope.perception.text import phrase_weights
+
+Progress: TypeAlias = Callable[
+    [str, int, int], None
+]  # what is being done, how much of it is, and of how much
+
+_MAX_REGIONS = 48  # a person; Selective Search gives hundreds, and predictions use them all
+
+
+@dataclass(frozen=True)
+class Example:
+    """One labelled photo."""
+
+    request: Request
+    targets: Targets  # a row for each of the request's boxes
+    group: int
+
+
+def train_frozen(
+    describer: Describer,
+    examples: Sequence[Example],
+    classes: Sequence[str],
+    link: Link,
+    on_progress: Progress,
+) -> Fit:
+    """Its `checked` counts the examples' people in order."""
+    settings, names = describer.settings, None
+    if describer.backbone_weights.reads_text:
+        embed = partial(phrase_weights, checkpoint=describer.backbone_weights, runtime=describer.runtime)
+        names = name_directions(classes, embed)
+    parts = {}
+    for place, features in describe_cached(describer, [each.request for each in examples]):
+        if isinstance(features, MediaError):
+            raise features
+        assert features is not None
+        parts[place] = _thinned(features, np.random.default_rng([settings.seed, place]))
+        on_progress("Looking at photos", len(parts), len(examples))
+    on_progress("Fitting", 0, 1)
+    joined = PeopleFeatures.join([parts.pop(place) for place in range(len(examples))])
+    groups = np.array([each.group for each in examples for _ in each.targets])
+    return fit_head(
+        joined, np.concatenate([each.targets for each in examples]), groups, link, names, settings
+    )
+
+
+def _thinned(features: PeopleFeatures, random: np.random.Generator) -> PeopleFeatures:
+    if features.priors.shape[1] <= _MAX_REGIONS:
+        return features
+    padding_last = random.random(features.priors.shape) + np.isnan(features.regions[..., 0])
+    kept = np.arange(len(features.boxes))[:, None], padding_last.argsort(axis=1)[:, :_MAX_REGIONS]
+    return replace(
+        features, context=features.context[kept], regions=features.regions[kept], priors=features.priors[kept]
+    )

@@ -1,0 +1,57 @@
+"""Runs a compiled network in ONNX Runtime."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from typing import Any
+
+import cv2
+import onnxruntime
+from numpy.typing import NDArray
+
+from actscope.core.boxes import Floats
+from actscope.core.errors import ModelError
+from actscope.perception.checkpoint import Checkpoint
+from actscope.perception.compiler import compiled_file
+
+_MAX_STREAMS = 16
+
+
+class CompiledNetwork:
+    """Examples run one at a time: in a batch, int8 ranges and so the answers would depend on the others.
+
+    A few examples each get all the cores. Many get a core each, which wastes less.
+    """
+
+    def __init__(self, kind: str, checkpoint: Checkpoint, precision: str) -> None:
+        self._path = compiled_file(kind, checkpoint, precision)
+        self._cores = min(cv2.getNumberOfCPUs(), _MAX_STREAMS)  # OpenCV heeds a container's quota
+        self._sessions: dict[int, onnxruntime.InferenceSession] = {}
+
+    def __call__(self, examples: Sequence[Sequence[NDArray[Any]]]) -> list[Floats]:
+        if len(examples) < max(8, self._cores):
+            return [_run(self._session(threads=0), example) for example in examples]
+        with ThreadPoolExecutor(self._cores) as streams:
+            return list(streams.map(partial(_run, self._session(threads=1)), examples))
+
+    def _session(self, threads: int) -> onnxruntime.InferenceSession:
+        if threads not in self._sessions:
+            onnxruntime.disable_telemetry_events()  # in case it was imported before actscope
+            options = onnxruntime.SessionOptions()
+            options.log_severity_level, options.intra_op_num_threads = 3, threads
+            options.enable_mem_pattern = False  # it would keep a plan for every picture size
+            options.add_session_config_entry("session.force_spinning_stop", "1")  # idle cores go to decoding
+            try:
+                session = onnxruntime.InferenceSession(self._path, options, ["CPUExecutionProvider"])
+            except Exception as error:  # ONNX Runtime's errors share no base class
+                advice = "cannot be loaded. Delete it and it will be made again."
+                raise ModelError(f"{self._path}: {advice} ({error})") from error
+            self._sessions[threads] = session
+        return self._sessions[threads]
+
+
+def _run(session: onnxruntime.InferenceSession, example: Sequence[NDArray[Any]]) -> Floats:
+    feed = {entry.name: array[None] for entry, array in zip(session.get_inputs(), example, strict=True)}
+    return session.run(None, feed)[0][0]
