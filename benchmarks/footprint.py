@@ -58,9 +58,7 @@ def main():
         predict(arguments.photo, LABELS)
         print(f"--help: {median(run('--help')[0] for _ in range(5)):.2f} s")
         print(f"one photo: {median(predict(arguments.photo, LABELS)[0] for _ in range(5)):.2f} s")
-        print(
-            f"with five new labels: {median(predict(arguments.photo, new_labels())[0] for _ in range(3)):.2f} s"
-        )
+        print(f"five new labels: {median(predict(arguments.photo, new_labels())[0] for _ in range(3)):.2f} s")
         print(f"  and its memory: {predict(arguments.photo, new_labels(), watch_memory=True)[1]:.0f} MB")
         for minutes in (1, 10) if arguments.video else ():
             video = looped(arguments.video, Path(scratch, "long.mp4"), 60 * minutes, 10)

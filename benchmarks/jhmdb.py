@@ -1,11 +1,11 @@
 """J-HMDB's clips and boxes, in the ACT layout."""
 
-import pickle
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
+from actscope import formats
 from actscope.core.boxes import iou
 
 # What a user would type for each class. They were written once, before any result was seen.
@@ -41,30 +41,12 @@ class Clip:
     boxes: np.ndarray  # one for each frame from the first
 
 
-class _ArraysOnly(pickle.Unpickler):
-    def find_class(self, module, name):
-        arrays = module.startswith("numpy") and name in (
-            "_reconstruct",
-            "_frombuffer",
-            "ndarray",
-            "dtype",
-            "scalar",
-        )
-        if arrays or (module, name) == ("_codecs", "encode"):
-            return super().find_class(module, name)
-        raise pickle.UnpicklingError(f"{module}.{name} is not an array type")
-
-
 def read_clips(root: Path, split: str) -> list[Clip]:
     """The train or test clips of split 1."""
-    with (root / "JHMDB-GT.pkl").open("rb") as file:
-        truth = _ArraysOnly(file, encoding="latin1").load()
-    clips = []
-    for name in truth[f"{split}_videos"][0]:
-        [(label, [rows])] = truth["gttubes"][name].items()
-        boxes = rows[:, 1:5] + np.array([0, 0, 1, 1])  # inclusive corners
-        clips.append(Clip(root / "videos" / f"{name}.avi", WORDS[truth["labels"][label]], boxes))
-    return clips
+    return [
+        Clip(each.media.path, WORDS[each.label], each.track.boxes_at(range(each.track.stop_frame)))
+        for each in formats.read(root).subset(split).instances
+    ]
 
 
 def frame_overlaps(tube, boxes: np.ndarray, start_frame: int = 0) -> dict[int, float]:

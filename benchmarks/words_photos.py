@@ -35,7 +35,7 @@ def main():
     parser.add_argument("stanford40", type=Path)
     parser.add_argument("--split", choices=["train", "test"], default="test")
     parser.add_argument("--photos", type=int, default=1000)
-    parser.add_argument("--fp32", type=int, default=200, help="how many of them to repeat at full precision")
+    parser.add_argument("--fp32", type=int, default=150, help="how many of them to repeat at full precision")
     arguments = parser.parse_args()
     classes, people = sample(arguments.stanford40, arguments.split, arguments.photos)
 

@@ -14,10 +14,10 @@ def write_video(
     pictures = list(pictures)
     with av.open(str(path), "w", container_options=options) as output:
         stream = output.add_stream(codec, 25)
-        stream.height, stream.width = pictures[0].shape[:2]
-        stream.pix_fmt = "yuv444p" if stream.width % 2 or stream.height % 2 else "yuv420p"
+        stream.cctx.height, stream.cctx.width = pictures[0].shape[:2]
+        stream.cctx.pix_fmt = "yuv444p" if stream.cctx.width % 2 or stream.cctx.height % 2 else "yuv420p"
         if milliseconds is not None:
-            stream.codec_context.time_base = TICK
+            stream.cctx.time_base = TICK
         sound = output.add_stream("aac", 44100, layout="mono") if sound_seconds else None
         if prepare:
             prepare(stream)

@@ -146,4 +146,4 @@ def test_labels_that_count_repeated_pictures_stay_aligned(write, tmp_path):
 
 
 def intra_only(stream):
-    stream.codec_context.gop_size = 1
+    stream.cctx.gop_size = 1

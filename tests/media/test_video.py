@@ -51,7 +51,7 @@ def test_frames_come_in_presentation_order(tmp_path, name, codec):
 
 def test_wide_pixels_are_made_square_but_boxes_keep_the_stored_size(tmp_path):
     def widen(stream):
-        stream.codec_context.sample_aspect_ratio = Fraction(2)
+        stream.cctx.sample_aspect_ratio = Fraction(2)
 
     [frame] = Video(write_video(tmp_path / "a.mp4", [quadrants()], prepare=widen))
     assert (frame.size, frame.picture().pixels.shape) == ((64, 48), (48, 128, 3))
@@ -59,8 +59,8 @@ def test_wide_pixels_are_made_square_but_boxes_keep_the_stored_size(tmp_path):
 
 def test_hdr_is_brought_to_standard_range(tmp_path):
     def tag(stream):
-        stream.pix_fmt = "yuv420p10le"
-        stream.codec_context.color_trc, stream.codec_context.color_primaries = 16, 9  # PQ, BT.2020
+        stream.cctx.pix_fmt = "yuv420p10le"
+        stream.cctx.color_trc, stream.cctx.color_primaries = 16, 9  # PQ, BT.2020
 
     paper_white = np.full((48, 64, 3), round(0.58 * 255), np.uint8)  # BT.2408's level for it in PQ
     [frame] = Video(write_video(tmp_path / "a.mp4", [paper_white], prepare=tag))

@@ -42,8 +42,9 @@ def evaluate(
     check_form(ap)
     dataset, part = held_out_part(whole, fold)
     results: Sequence[Result]
+    problems: list[str] = []
     if dataset.task == "tubes":
-        results = tubes = _tubes(model, dataset, problems := [], on_progress)
+        results = tubes = _tubes(model, dataset, problems, on_progress)
         scores = _noted(score_tubes(whole, tubes, fold=fold, ap=ap, seed=seed), "", problems)
     else:
         prints, unreadable = readable(dataset.media)
@@ -56,9 +57,8 @@ def evaluate(
             raise ActscopeError(f"No photo in {part} can be read. {[*whole.problems, *unreadable][0]}")
         if any(each.box for each in dataset.instances):
             part += f", with the {people} boxes"
-        results = found = _people(
-            model, dataset, prints, people, problems := [*map(str, unreadable)], on_progress
-        )
+        problems += map(str, unreadable)
+        results = found = _people(model, dataset, prints, people, problems, on_progress)
         scores = score_people(_by_photo(dataset) if per_photo else dataset, found, part, ap=ap, seed=seed)
         scores = _noted(scores, _overlap(prints, model.split), problems)
     if folder:

@@ -9,7 +9,7 @@ import typer
 from actscope.cli.model_options import Device, Overwrite
 from actscope.cli.terminal import finish, progress_bar
 
-_LABELS = ("riding a bike", "walking", "running", "talking on the phone")
+_LABELS = ("cycling", "walking", "running", "talking on the phone")
 
 
 def demo(

@@ -68,7 +68,7 @@ def _show(model: "Model", out: Path, data: Path, format: str | None) -> None:
     if done.cross_validated is not None:
         figure = "accuracy" if model.task == "actions" else "mAP"
         lines.append(
-            f"Cross-validated {figure}: {done.cross_validated:.1%} (the settings were chosen on the same folds)"
+            f"Cross-validated {figure}: {done.cross_validated:.1%} (on the folds that chose the settings)"
         )
     if done.last_loss is not None:
         lines.append(f"Fine-tuning took the training loss from {done.first_loss:.3g} to {done.last_loss:.3g}")

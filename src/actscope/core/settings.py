@@ -1,4 +1,4 @@
-"""What can be chosen about a model. The defaults are the `default` preset, and the same for every data set."""
+"""What can be chosen about a model. The defaults are the `default` preset, the same for every data set."""
 
 from __future__ import annotations
 

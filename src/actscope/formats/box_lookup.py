@@ -47,7 +47,9 @@ class BoxLookup:
             raise MediaError(photo, f"its boxes could be those of {matches[0]} or of {matches[1]}")
         size, labelled = photo_size(photo), self._media[matches[0]].size
         if labelled and labelled != size:
-            cause = f"it is {size[0]}x{size[1]}, but its boxes are for the {labelled[0]}x{labelled[1]} {matches[0]}"
+            cause = (
+                f"its boxes are for {matches[0]}, which is {labelled[0]}x{labelled[1]} and so another photo"
+            )
             raise MediaError(photo, cause)
         boxes = np.array(list(self._boxes[matches[0]]), float).reshape(-1, 4)
         if (boxes[:, :2] >= size).any():

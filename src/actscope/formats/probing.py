@@ -60,7 +60,7 @@ def _even_index(stream: av.VideoStream) -> tuple[list[int | None], list[int]] | 
 
 
 def _demuxed(container: InputContainer, stream: av.VideoStream) -> tuple[list[int | None], list[int]]:
-    skips_repeats = stream.codec_context.name == "mpeg4"
+    skips_repeats = stream.cctx.name == "mpeg4"
     stamps, repeats = [], []
     for place, packet in enumerate(p for p in container.demux(stream) if p.size and not p.is_discard):
         if skips_repeats and place < _PACKETS_SEARCHED and bytes(packet).count(_PICTURE_START) > 1:

@@ -21,9 +21,10 @@ from actscope.learning.losses import goals_and_weights
 from actscope.learning.objective import Objective
 from actscope.learning.splitting import assign_folds
 
-PENALTIES = 4.0 ** np.arange(-7, 3)
+PENALTIES = tuple(4.0**power for power in range(-7, 3))
 TRUSTS = (0.0, 0.5, 1.0, 1.5, 2.0)
-_FIRST_GUESS = 5, 2  # places in those two
+_FIRST_PENALTY, _FIRST_TRUST = 4.0**-2, 1.0
+_FEW = 1000  # people: up to here there is time for a more thorough search
 
 # Chosen on V-COCO. The names' weights are those at a trust of 1.
 _NAMED_PRIMARY, _NAMED_CONTEXT, _PRIOR = 0.6, 0.15, 2.4
@@ -58,7 +59,7 @@ def fit_head(
     goals, weights = (each[checked] for each in goals_and_weights(link, targets, balanced=True))
     latest: list[Floats | None] = [None] * len(folds)
 
-    # Folds run side by side with one thread each, which also keeps the result the same on any number of cores.
+    # Folds run side by side with one thread each, so the result is the same on any number of cores.
     with threadpool_limits(1), ThreadPoolExecutor() as pool:
 
         def held_out_logits(objective: Objective, penalty: float) -> Floats:
@@ -71,11 +72,16 @@ def fit_head(
 
         quick_at_trust = cache(lambda trust: at_trust(trust).with_context_fixed())
 
-        def loss_at(penalty: float, trust: float) -> float:
-            return calibrate(link, held_out_logits(quick_at_trust(trust), penalty), goals, weights).loss
+        def loss(objective: Objective, penalty: float) -> float:
+            return calibrate(link, held_out_logits(objective, penalty), goals, weights).loss
 
-        penalty, trust = _search(loss_at if folds else None, has_names=names is not None)
+        trusts = TRUSTS[:1] if names is None else TRUSTS
+        penalty, trust = _FIRST_PENALTY, 0.0 if names is None else _FIRST_TRUST
+        if folds:
+            penalty, trust = _descend(lambda p, t: loss(quick_at_trust(t), p), penalty, trust, trusts)
         objective = at_trust(trust)
+        if folds and len(targets) <= _FEW:  # the quick search is blind to what only the regions can teach
+            penalty, _ = _descend(lambda p, _: loss(objective, p), penalty, trust, (trust,))
         final = pool.submit(lambda: objective.minimise(penalty, quick_at_trust(trust).minimise(penalty)))
         logits = held_out_logits(objective, penalty) if folds else np.empty((0, targets.shape[1]))
         found = space.weights(final.result(), trust)
@@ -86,7 +92,9 @@ def fit_head(
     scale, shifts, _ = calibrate(link, logits, goals, weights)
     logits = scale * logits + shifts
     calibrated = Weights(
-        *(scale * each for each in (found.person, found.scene, found.context)),
+        person=scale * found.person,
+        scene=scale * found.scene,
+        context=scale * found.context,
         bias=scale * found.bias + shifts,
         prior=scale * found.prior,
         cutoffs=cutoffs(link, logits, goals, weights),
@@ -97,7 +105,7 @@ def fit_head(
 def _folds(targets: Targets, groups: Indices, link: Link, seed: int) -> list[tuple[Indices, Indices]]:
     """Rows to train on and rows to check. A row is not checked if the rest lack its action."""
     positives = targets == YES
-    fold = assign_folds(positives, groups, 5 if len(targets) <= 1000 else 3, seed)
+    fold = assign_folds(positives, groups, 5 if len(targets) <= _FEW else 3, seed)
     pairs = []
     for number in np.unique(fold):
         rest, held = np.flatnonzero(fold != number), np.flatnonzero(fold == number)
@@ -108,23 +116,23 @@ def _folds(targets: Targets, groups: Indices, link: Link, seed: int) -> list[tup
     return pairs
 
 
-def _search(loss_at: Callable[[float, float], float] | None, *, has_names: bool) -> tuple[float, float]:
-    """Downhill on the grid of penalties and trusts."""
-    trusts = TRUSTS if has_names else TRUSTS[:1]
-    row, column = _FIRST_GUESS[0], min(_FIRST_GUESS[1], len(trusts) - 1)
-    if loss_at:
-        loss = cache(lambda row, column: loss_at(PENALTIES[row], trusts[column]))
-        moved = True
-        while moved:
-            moved = False
-            for down, across in ((-1, 0), (0, -1), (1, 0), (0, 1)):
-                while (
-                    0 <= row + down < len(PENALTIES)
-                    and 0 <= column + across < len(trusts)
-                    and loss(row, column) > loss(row + down, column + across)
-                ):
-                    row, column, moved = row + down, column + across, True
-    return float(PENALTIES[row]), trusts[column]
+def _descend(
+    loss_at: Callable[[float, float], float], penalty: float, trust: float, trusts: tuple[float, ...]
+) -> tuple[float, float]:
+    """Downhill from `penalty` and `trust`, on the grid of them."""
+    row, column = PENALTIES.index(penalty), trusts.index(trust)
+    loss = cache(lambda row, column: loss_at(PENALTIES[row], trusts[column]))
+    moved = True
+    while moved:
+        moved = False
+        for down, across in ((-1, 0), (0, -1), (1, 0), (0, 1)):
+            while (
+                0 <= row + down < len(PENALTIES)
+                and 0 <= column + across < len(trusts)
+                and loss(row, column) > loss(row + down, column + across)
+            ):
+                row, column, moved = row + down, column + across, True
+    return PENALTIES[row], trusts[column]
 
 
 class _Space:
@@ -147,7 +155,7 @@ class _Space:
             )
             # A person may have no region, so a bias cannot absorb the mean: the axes are made blind to it.
             self._context_axes = _CONTEXT_SCALE * (
-                axes - np.outer(mean, mean @ axes) / max(mean @ mean, 1e-9)
+                axes - np.outer(mean, mean @ axes) / max(float(mean @ mean), 1e-9)
             )
 
     def objectives(self, link: Link, targets: Targets) -> Callable[[float], Objective]:

@@ -22,7 +22,7 @@ MAX_LABELS = 1000
 # Chosen on the training splits of Stanford 40 and J-HMDB.
 _PROMPT = "a person {}"
 _NEUTRAL_PROMPT = "a person"  # an action applies when naming it describes the person better than this
-_NEUTRAL_MARGIN = 1.0
+_NEUTRAL_MARGIN = 0.5
 _PERSON, _SCENE, _CONTEXT = 0.6, 0.4, 0.2
 _PRIOR = 2.5
 

@@ -28,7 +28,8 @@ def write_mp4(target: Path, frames: Iterable[tuple[Frame, Pixels]], source: Vide
     first, first_pixels = next(frames)
     with av.open(str(target.absolute()), "w", "mp4", container_options={"movflags": "+faststart"}) as output:
         stream = _add_video(output, first, first_pixels)
-        reformatter, durations = VideoReformatter(), {}
+        reformatter = VideoReformatter()
+        durations: dict[int | None, int] = {}
 
         def write(picture: av.VideoFrame | None) -> None:
             for packet in stream.encode(picture):
@@ -37,7 +38,7 @@ def write_mp4(target: Path, frames: Iterable[tuple[Frame, Pixels]], source: Vide
 
         with closing(_Sound(source, output)) as sound:
             for frame, pixels in chain([(first, first_pixels)], frames):
-                padding = [(0, stream.height - pixels.shape[0]), (0, stream.width - pixels.shape[1]), (0, 0)]
+                padding = [(0, pixels.shape[0] % 2), (0, pixels.shape[1] % 2), (0, 0)]
                 picture = reformatter.reformat(
                     av.VideoFrame.from_ndarray(np.pad(pixels, padding, "edge"), format="rgb24"),
                     format="yuv420p",
@@ -56,9 +57,9 @@ def _add_video(output: OutputContainer, frame: Frame, pixels: Pixels) -> av.Vide
     # Without B-frames packets stay in order, so uneven frame durations survive exactly.
     stream = output.add_stream("libx264", rate, {"preset": "veryfast", "crf": "20", "bf": "0"})
     assert isinstance(stream, av.VideoStream)
-    stream.height, stream.width = (side + side % 2 for side in pixels.shape[:2])
-    stream.pix_fmt, stream.time_base = "yuv420p", _TICK
-    codec = stream.codec_context
+    codec, stream.time_base = stream.cctx, _TICK
+    codec.height, codec.width = (side + side % 2 for side in pixels.shape[:2])
+    codec.pix_fmt = "yuv420p"
     codec.time_base, codec.thread_type = _TICK, "AUTO"
     codec.sample_aspect_ratio = Fraction(frame.pixel_aspect).limit_denominator(1000)
     codec.colorspace, codec.color_range = _BT709_MATRIX, ColorRange.MPEG
@@ -73,11 +74,12 @@ class _Sound:
         self._input, self._output = open_container(source.path), output
         self._origin_seconds = source.origin_seconds
         self._written = 0  # in samples
-        self._track = next((track for track in self._input.streams.audio if track.codec_context), None)
+        self._track = next((track for track in self._input.streams.audio if track.cctx), None)
         self._stream = output.add_stream("aac", _SAMPLE_RATE, layout="stereo") if self._track else None
         self._chunks = self._decode()
 
     def _decode(self) -> Iterator[av.AudioFrame]:
+        assert self._track
         resampler = av.AudioResampler("fltp", "stereo", _SAMPLE_RATE)
         with suppress(av.FFmpegError, ValueError):  # damaged sound ends early; the pictures go on
             for chunk in self._input.decode(self._track):

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import math
 from collections import defaultdict
 from collections.abc import Generator, Iterator
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import av
 import numpy as np
@@ -31,7 +33,7 @@ _FALLBACK_RATE = 25
 def open_container(path: Path) -> InputContainer:
     require_content(path)
     try:
-        return av.open(str(path.absolute()), metadata_errors="replace", container_options=dict(_OPTIONS))
+        return av.open(str(path.absolute()), container_options=dict(_OPTIONS))
     except av.FFmpegError as error:
         raise MediaError(path, "not a video in a known format, or damaged or cut short") from error
 
@@ -43,7 +45,7 @@ class Video:
         self.path = path
         with open_container(path) as container:
             stream = self._stream(container)
-            self.frame_pixels = stream.width * stream.height
+            self.frame_pixels = stream.cctx.width * stream.cctx.height
             self.declared_seconds = container.duration / av.time_base if container.duration else None
         self.origin_seconds = 0.0  # the first frame's own timestamp, known once it is decoded
 
@@ -52,17 +54,19 @@ class Video:
         stream = next((each for each in container.streams.video if not each.disposition & cover), None)
         if stream is None:
             raise MediaError(self.path, "it has no video track")
-        if stream.codec_context is None:
+        if stream.cctx is None:
             raise MediaError(self.path, "its video is in a codec that cannot be decoded")
-        if stream.width * stream.height > MAX_FRAME_PIXELS:
-            raise MediaError(self.path, f"{stream.width}x{stream.height} is larger than the limit, 8192x4320")
+        if stream.cctx.width * stream.cctx.height > MAX_FRAME_PIXELS:
+            raise MediaError(
+                self.path, f"{stream.cctx.width}x{stream.cctx.height} is larger than the limit, 8192x4320"
+            )
         return stream
 
     def __iter__(self) -> Generator[Frame]:
         with open_container(self.path) as container:
             stream = self._stream(container)
-            stream.thread_type = "AUTO"
-            stream.codec_context.options["max_pixels"] = str(2 * MAX_FRAME_PIXELS)  # size can change midway
+            stream.cctx.thread_type = "AUTO"
+            stream.cctx.options["max_pixels"] = str(2 * MAX_FRAME_PIXELS)  # size can change midway
             usual_duration = 1 / float(stream.guessed_rate or _FALLBACK_RATE)
             faults: list[str] = []
             frame = None
@@ -95,7 +99,7 @@ def _decode(container: InputContainer, stream: av.VideoStream, faults: list[str]
         if not faults:
             faults.append(f"damaged near {max(0.0, reached - start):.1f} s")
 
-    def frames_of(packet: av.Packet | None) -> Iterator[av.VideoFrame]:
+    def frames_of(packet: av.Packet[Any] | None) -> Iterator[av.VideoFrame]:
         try:
             frames = stream.decode(packet)
         except av.FFmpegError:
@@ -112,7 +116,7 @@ def _decode(container: InputContainer, stream: av.VideoStream, faults: list[str]
         for packet in container.demux():  # of every track: the declared length is that of the longest
             if (stamp := packet.dts if packet.pts is None else packet.pts) is not None and packet.time_base:
                 reached = max(reached, float((stamp + (packet.duration or 0)) * packet.time_base))
-            if packet.stream.index == stream.index and packet.size:
+            if packet.stream_index == stream.index and packet.size:
                 if packet.is_corrupt:
                     note_damage()
                 yield from frames_of(packet)
@@ -125,7 +129,7 @@ def _decode(container: InputContainer, stream: av.VideoStream, faults: list[str]
 
 def _ends_early(container: InputContainer, stream: av.VideoStream, reached_seconds: float) -> bool:
     entries = stream.index_entries
-    if len(entries) and entries[-1].pos + entries[-1].size > container.size:
+    if len(entries) and entries[-1].pos + entries[-1].size > (container.size or math.inf):
         return True
     if container.format.name == "avi":  # FFmpeg shortens a cut AVI's duration, but not its frame count
         declared = float(stream.frames * (stream.time_base or 0))

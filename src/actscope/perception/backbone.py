@@ -35,7 +35,7 @@ class View:
 
     @classmethod
     def at_side(cls, picture: Picture, shorter_side: int, patch: int) -> View:
-        """The whole picture, with its shorter side at that many pixels unless the longer would be too long."""
+        """The whole picture, with its shorter side at that many pixels unless the other gets too long."""
         shape = np.array(picture.pixels.shape[1::-1])
         scale = shorter_side * min(1 / shape.min(), _MAX_ASPECT / shape.max())
         columns, rows = (shape * scale / patch).round().clip(2).astype(int).tolist()

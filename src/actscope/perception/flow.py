@@ -26,4 +26,4 @@ class Flow:
             for pixels in (before, after)
         )
         flow = self._search.calc(first, second, None)  # type: ignore[call-overload]
-        return cv2.multiply(flow, (1 / size[0], 1 / size[1], 0, 0))  # type: ignore[call-overload]
+        return cv2.multiply(flow, (1 / size[0], 1 / size[1], 0, 0))

@@ -33,7 +33,7 @@ _THING_WEIGHT = 1.5
 
 @dataclass(frozen=True)
 class Describer:
-    """Pictures in, people's features out. `thing_vectors` has a row for each class of the detector, or none."""
+    """Pictures in, people's features out. `thing_vectors` has a row for each detector class, or none."""
 
     settings: Settings
     backbone_weights: Checkpoint

@@ -48,7 +48,7 @@ class Plan:
 
 
 def plan_passes(backbone: Backbone, scene: Scene, nearby: Sequence[Candidates], image_side: int) -> Plan:
-    """The first pass is over the whole picture. Without `image_side`, people small in it get one more each."""
+    """The first pass is over the whole picture. Without `image_side`, those small in it get one each."""
     picture, side, count = scene.picture, backbone.trained_side, len(scene.people)
     whole = (
         View.at_side(picture, image_side, backbone.patch)
@@ -69,7 +69,7 @@ def plan_passes(backbone: Backbone, scene: Scene, nearby: Sequence[Candidates], 
     for person, boxes in zip(scene.people, regions, strict=True):
         others = scene.others(person)
         window = person if image_side else window_around(person, picture)
-        has_crop.append(not image_side and areas(window) < _SHARED_PASS_AREA * areas(picture.whole))
+        has_crop.append(not image_side and bool(areas(window) < _SHARED_PASS_AREA * areas(picture.whole)))
         view = View.unstretched(picture, window, round(_CROP_SIDE * side)) if has_crop[-1] else whole
         pooled = backbone.locate(view, np.vstack([window, np.nan_to_num(boxes)]), person, others)
         if has_crop[-1]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import inspect
 import math
+from typing import Any
 
 import timm
 import torch
@@ -28,10 +29,10 @@ class RegionTower(nn.Module):
         super().__init__()
         self.normalise, self._patch = Normalise(checkpoint), checkpoint.patch_size
         self._from_timm = checkpoint.family == "timm"
-        self.model = (
+        self.model: Any = (
             _load_timm(checkpoint) if self._from_timm else load_pretrained(transformers.AutoModel, checkpoint)
         )
-        self._is_vgg = isinstance(self.model, timm.models.VGG)
+        self._is_vgg = type(self.model).__name__ == "VGG"
         if self._is_vgg:
             pools = [
                 place for place, layer in enumerate(self.model.features) if isinstance(layer, nn.MaxPool2d)
@@ -85,7 +86,7 @@ def _load_timm(checkpoint: Checkpoint) -> nn.Module:
     name = config["architecture"]
     if name not in timm.list_models():  # a name could also point timm at a download
         raise ModelError(f"{checkpoint.folder}: timm has no architecture named {name!r}")
-    options = {"dynamic_img_size": True} if "patch" in name else {}
+    options: dict[str, Any] = {"dynamic_img_size": True} if "patch" in name else {}
     try:
         model = timm.create_model(name, num_classes=config.get("num_classes"), **options)
         model.load_state_dict(load_file(checkpoint.folder / WEIGHTS))

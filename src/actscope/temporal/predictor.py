@@ -23,7 +23,7 @@ from actscope.temporal.shots import Change, CutDetector
 from actscope.temporal.timeline import Labelling, Sighting, Timeline
 from actscope.temporal.tracking import KeyFrame, Observer, Track, Tracker
 
-_SWITCH_COST = 1.5  # nats x seconds
+_SWITCH_COST = 3.0  # nats x seconds
 _LABEL_LAG_SECONDS = 3.0
 _MAX_SPAN_FRAMES = 120  # bounds memory at any frame rate
 
@@ -163,7 +163,7 @@ def check_key_seconds(seconds: float) -> None:
 def _require_successor(span: Span, frame: Frame) -> None:
     if frame.index != span.last_frame + 1 or frame.seconds <= span.times[-1][0] or frame.size != span.size:
         raise ActscopeError(
-            f"Frame {frame.index} ({frame.size}, at {frame.seconds:g} s) cannot follow frame {span.last_frame} "
-            f"({span.size}, at {span.times[-1][0]:g} s). "
+            f"Frame {frame.index} ({frame.size}, at {frame.seconds:g} s) cannot follow "
+            f"frame {span.last_frame} ({span.size}, at {span.times[-1][0]:g} s). "
             "Push frames in order, or flush() before a jump."
         )

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
+from itertools import product
+from statistics import mean
 
 import cv2
 import numpy as np
@@ -17,6 +19,7 @@ _CHANGE_UNTIL_KNOWN = 6.0  # grey levels, as all changes here
 _MIN_FLOOR = 3.0
 _FLOOR_PER_CONTRAST = 0.15
 _SURPRISE = 1.5
+_BLOCKS, _MOST = 4, 0.75  # a cut in more than this share of a grid of blocks spares nobody
 
 
 @dataclass(frozen=True)
@@ -32,10 +35,15 @@ class Change:
         return self._stands_out(np.s_[:, :])
 
     def breaks(self, box: Floats, size: tuple[int, int]) -> bool:
-        """Whether the cut reaches `box`. It may not: a slide changes behind a speaker, or half a split screen."""
+        """Whether the cut reaches `box`. It may be of a slide behind a speaker, or half a split screen."""
         x1, y1, x2, y2 = (box / np.tile(size, 2)).clip(0, 1) * np.tile(_SIZE, 2)
         part = np.s_[int(y1) : int(np.ceil(y2)), int(x1) : int(np.ceil(x2))]
-        return not self.unexplained[part].size or self._stands_out(part)
+        return not self.unexplained[part].size or self._stands_out(part) or self._is_everywhere()
+
+    def _is_everywhere(self) -> bool:
+        width, height = (side // _BLOCKS for side in _SIZE)
+        corners = product(range(0, _SIZE[0], width), range(0, _SIZE[1], height))
+        return mean(self._stands_out(np.s_[y : y + height, x : x + width]) for x, y in corners) > _MOST
 
     def _stands_out(self, part: tuple[slice, slice]) -> bool:
         contrast = float(np.mean([cv2.meanStdDev(pixels[part])[1] for pixels in (self.before, self.after)]))

@@ -111,7 +111,7 @@ def through_cache(
     requests: Sequence[Request],
     compute: Callable[[list[Request]], Iterable[Arrays | MediaError]],
 ) -> Iterator[tuple[int, Arrays | MediaError]]:
-    """What is cached comes first. The rest is stored as it is computed, so an interrupted run loses little."""
+    """What is cached comes first. The rest is stored as it is computed, so an interruption costs little."""
     cache, missing = FeatureCache(), {}
     for place, request in enumerate(requests):
         boxes = None if request.boxes is None else request.boxes.tolist()

@@ -1,0 +1,63 @@
+"""Video of coloured figures whose every box is known, and a model that sees them by colour."""
+
+import cv2
+import numpy as np
+
+from actscope import Frame, TubePredictor
+from actscope.learning.heads import Verdicts
+from actscope.perception.detector import Detections
+
+RED, BLUE = (220, 30, 30), (30, 40, 220)
+RATE = 20
+
+
+def backdrop(seed):
+    coarse = np.random.default_rng(seed).integers(70, 190, (12, 16), np.uint8)
+    return np.repeat(cv2.resize(coarse, (320, 240), interpolation=cv2.INTER_CUBIC)[..., None], 3, axis=2)
+
+
+def figure(x, *, sitting=False):
+    return np.array([x, 130 if sitting else 80, x + 40, 200])
+
+
+def draw(figures, scenery=0):
+    pixels = backdrop(scenery)
+    for colour, (x1, y1, x2, y2) in figures:
+        stripes = 0.85 + 0.15 * np.cos(np.arange(x2 - x1) / 2.5) * np.cos(np.arange(y2 - y1) / 3)[:, None]
+        pixels[y1:y2, x1:x2] = stripes[..., None] * colour
+    return pixels
+
+
+class ColourObserver:
+    classes = ("standing", "sitting")
+
+    def detect(self, pictures, *, closely=False):
+        return [self._find(picture.pixels.astype(int)) for picture in pictures]
+
+    def _find(self, pixels):
+        boxes = []
+        for channel in (0, 2):
+            rows, columns = np.nonzero(pixels[..., channel] - pixels[..., 1] > 60)
+            if len(rows) > 1400:  # a figure that is mostly hidden is missed
+                boxes.append([columns.min(), rows.min(), columns.max() + 1, rows.max() + 1])
+        people = np.array(boxes, float).reshape(-1, 4)
+        return Detections(people, np.full(len(people), 0.99), np.empty((0, 4)), np.empty((0, 0)), False)
+
+    def judge(self, scenes):
+        verdicts = []
+        for scene in scenes:
+            sits = scene.people[:, 1] > 100
+            scores = np.where(sits[:, None], [0.04, 0.95], [0.95, 0.04])
+            evidence = np.repeat(scene.people[:, None], 2, axis=1)
+            verdicts.append(Verdicts(scores, np.full(len(sits), 0.01), scores > 0.5, evidence))
+        return verdicts
+
+
+def frames(pictures):
+    return [Frame.of(pixels, index, index / RATE, 1 / RATE) for index, pixels in enumerate(pictures)]
+
+
+def tubes_of(pictures, **options):
+    predictor = TubePredictor(ColourObserver(), **options)
+    tubes = [tube for frame in frames(pictures) for tube in predictor.push(frame)] + predictor.flush()
+    return sorted(tubes, key=lambda tube: (tube.person, tube.start_frame))

@@ -1,0 +1,89 @@
+import json
+import shutil
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import actscope
+from actscope.store import folder as store
+
+FORMAT_1 = Path(__file__).with_name("format_1")
+
+
+@pytest.fixture
+def copy(tmp_path):
+    return shutil.copytree(FORMAT_1, tmp_path / "model")
+
+
+def edit(folder, change):
+    index = json.loads((folder / "model.json").read_text())
+    change(index)
+    (folder / "model.json").write_text(json.dumps(index))
+
+
+def test_a_model_of_format_1_opens_whole_and_gives_its_answers(street_frames):
+    model = actscope.load(FORMAT_1, device="cpu")
+    assert (model.classes, len(model.split.train), len(model.split.held_out)) == (
+        ("riding a bike", "walking"),
+        6,
+        2,
+    )
+    expected = json.loads(FORMAT_1.with_suffix(".json").read_text())
+    for case in expected:
+        [person] = model.predict(street_frames[case["frame"]], boxes=[case["box"]])
+        logit = np.log(person.scores["walking"] / person.scores["riding a bike"])
+        assert logit == pytest.approx(case["logit"], abs=0.3)  # int8 differs a little between CPUs
+
+
+def test_a_model_from_words_is_saved_like_any(model, street_stills, tmp_path):
+    model.save(tmp_path)
+    [before], [after] = (
+        each.predict(street_stills["walker"]) for each in (model, actscope.load(tmp_path, device="cpu"))
+    )
+    assert after.scores == pytest.approx(before.scores, abs=1e-5)
+
+
+@pytest.mark.parametrize(
+    ("damage", "message"),
+    [
+        (lambda folder: (folder / "model.json").unlink(), "it has no model.json"),
+        (lambda folder: (folder / "model.json").write_text('{"format": 1, '), "model.json: damaged"),
+        (lambda folder: edit(folder, lambda index: index.update(format=2)), "format 2.*Upgrade"),
+        (lambda folder: edit(folder, lambda index: index["files"].update(head="../x")), "not the name of"),
+        (lambda folder: edit(folder, lambda index: index["model"]["classes"].pop()), "one name for each"),
+        (
+            lambda folder: edit(folder, lambda index: index["model"]["backbone"].update(signature="0")),
+            "not the weights",
+        ),
+        (lambda folder: next(folder.glob("head-*")).write_bytes(b"\x80\x04."), "safetensors: damaged"),
+        (lambda folder: next(folder.glob("split-*")).unlink(), "Copy the whole model folder"),
+    ],
+)
+def test_damage_is_named(copy, damage, message):
+    damage(copy)
+    with pytest.raises(actscope.ActscopeError, match=message):
+        actscope.load(copy)
+
+
+def changed(folder):
+    stored = store.read_model(folder)
+    return replace(stored, weights=replace(stored.weights, bias=stored.weights.bias + 1))
+
+
+def test_overwriting_needs_asking_and_removes_only_the_old_model(copy):
+    new, old_head = changed(copy), next(copy.glob("head-*"))
+    (copy / "notes.txt").write_text("mine")
+    with pytest.raises(actscope.FileError, match="already here"):
+        store.write_model(copy, new)
+    store.write_model(copy, new, overwrite=True)
+    np.testing.assert_array_equal(store.read_model(copy).weights.bias, new.weights.bias)
+    assert (old_head.exists(), (copy / "notes.txt").exists()) == (False, True)
+
+
+def test_a_save_that_fails_midway_leaves_the_old_model(copy):
+    before = store.read_model(copy).weights.bias
+    with pytest.raises(actscope.FileError, match="cannot write"):
+        store.write_model(copy, replace(changed(copy), tuned=copy / "gone"), overwrite=True)
+    np.testing.assert_array_equal(store.read_model(copy).weights.bias, before)
