@@ -4,8 +4,10 @@ import cv2
 import numpy as np
 
 from actscope import Frame, TubePredictor
-from actscope.learning.heads import Verdicts
+from actscope.learning.context import PeopleFeatures
 from actscope.perception.detector import Detections
+from actscope.temporal.labelling import Manner
+from actscope.temporal.timeline import Sighting
 
 RED, BLUE = (220, 30, 30), (30, 40, 220)
 RATE = 20
@@ -28,14 +30,9 @@ def draw(figures, scenery=0):
     return pixels
 
 
-class ColourObserver:
-    classes = ("standing", "sitting")
-
-    def detect(self, pictures, *, closely=False):
-        return [self._find(picture.pixels.astype(int)) for picture in pictures]
-
-    def _find(self, pixels):
-        boxes = []
+class ColourWatcher:
+    def find(self, moment, *, closely):
+        pixels, boxes = moment.picture.pixels.astype(int), []
         for channel in (0, 2):
             rows, columns = np.nonzero(pixels[..., channel] - pixels[..., 1] > 60)
             if len(rows) > 1400:  # a figure that is mostly hidden is missed
@@ -43,14 +40,21 @@ class ColourObserver:
         people = np.array(boxes, float).reshape(-1, 4)
         return Detections(people, np.full(len(people), 0.99), np.empty((0, 4)), np.empty((0, 0)), False)
 
-    def judge(self, scenes):
-        verdicts = []
-        for scene in scenes:
-            sits = scene.people[:, 1] > 100
-            scores = np.where(sits[:, None], [0.04, 0.95], [0.95, 0.04])
-            evidence = np.repeat(scene.people[:, None], 2, axis=1)
-            verdicts.append(Verdicts(scores, np.full(len(sits), 0.01), scores > 0.5, evidence))
-        return verdicts
+    def describe(self, moment, boxes, found, approach):
+        return PeopleFeatures.plain(boxes), np.zeros((len(boxes), 0, 1))
+
+
+class PostureJudge:
+    manner = Manner(("standing", "sitting"))
+
+    def __call__(self, window):
+        glimpse = window.centre
+        scores = np.array([0.04, 0.95] if glimpse.box[1] > 100 else [0.95, 0.04])
+        return Sighting(glimpse.frame, glimpse.size, scores, np.full(2, 0.01), np.tile(glimpse.box, (2, 1)))
+
+
+def predictor(judge=None, **options):
+    return TubePredictor(ColourWatcher(), judge or PostureJudge(), **options)
 
 
 def frames(pictures):
@@ -58,6 +62,6 @@ def frames(pictures):
 
 
 def tubes_of(pictures, **options):
-    predictor = TubePredictor(ColourObserver(), **options)
-    tubes = [tube for frame in frames(pictures) for tube in predictor.push(frame)] + predictor.flush()
+    stream = predictor(**options)
+    tubes = [tube for frame in frames(pictures) for tube in stream.push(frame)] + stream.flush()
     return sorted(tubes, key=lambda tube: (tube.person, tube.start_frame))

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
         MediaError,
         ModelError,
     )
-    from actscope.core.results import Attributes, Person, Result, Tube
+    from actscope.core.results import Attributes, Clip, Person, Result, Tube
     from actscope.core.settings import Settings
     from actscope.media.frame import Frame
     from actscope.metrics.scores import Scores
@@ -44,7 +44,7 @@ _MODULES = {
         "MediaError",
         "ModelError",
     ),
-    "core.results": ("Attributes", "Person", "Result", "Tube"),
+    "core.results": ("Attributes", "Clip", "Person", "Result", "Tube"),
     "core.settings": ("Settings",),
     "media.frame": ("Frame",),
     "metrics.scores": ("Scores",),
@@ -56,6 +56,7 @@ __all__ = [
     "Attributes",
     "Batch",
     "BatchError",
+    "Clip",
     "FileError",
     "Frame",
     "IncompleteVideoError",

@@ -6,7 +6,7 @@ from PIL import Image
 
 import actscope
 from actscope import formats
-from actscope.perception.observer import Describer
+from actscope.perception.describer import Describer
 
 pytestmark = pytest.mark.usefixtures("features_cached_apart")
 

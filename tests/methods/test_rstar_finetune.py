@@ -8,7 +8,7 @@ from actscope.core.settings import Settings
 from actscope.methods.rstar.batches import Batches
 from actscope.methods.rstar.photos import Request
 from actscope.methods.rstar.train import Example
-from actscope.perception.observer import Describer
+from actscope.perception.describer import Describer
 from actscope.perception.runtime import Runtime
 
 pytestmark = pytest.mark.usefixtures("features_cached_apart")

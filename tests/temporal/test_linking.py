@@ -25,7 +25,7 @@ def test_each_path_is_the_best_of_those_left(seed, counts):
     edges, left = random_edges(seed, counts), [set(range(count)) for count in counts]
     paths = list(disjoint_paths(edges))
     assert len(paths) == min(counts)
-    assert paths[0].score == pytest.approx(best_path(edges).score)
+    assert paths[0].score == pytest.approx(total(edges, best_path(edges).nodes), abs=1e-5)
     for path in paths:
         assert tuple(path.nodes) == max(product(*left), key=lambda nodes: total(edges, nodes))
         for nodes, used in zip(left, path.nodes, strict=True):

@@ -3,10 +3,10 @@ import io
 import numpy as np
 import pytest
 
-from actscope import ActscopeError, Frame, TubePredictor
+from actscope import ActscopeError, Frame
 from actscope.core.boxes import iou
 from actscope.formats.predictions import to_line
-from tests.puppets import BLUE, RATE, RED, ColourObserver, draw, figure, frames, tubes_of
+from tests.puppets import BLUE, RATE, RED, draw, figure, frames, predictor, tubes_of
 
 
 def crossing(count=80):
@@ -49,17 +49,17 @@ def test_a_cut_in_half_the_picture_spares_the_person_in_the_other_half():
 
 
 def test_tubes_come_out_before_the_video_ends():
-    predictor = TubePredictor(ColourObserver())
+    stream = predictor()
     pictures = [draw([(RED, figure(100))] if at < 30 else []) for at in range(100)]
-    assert [tube.stop_frame for frame in frames(pictures) for tube in predictor.push(frame)] == [30]
-    assert predictor.flush() == []
+    assert [tube.stop_frame for frame in frames(pictures) for tube in stream.push(frame)] == [30]
+    assert stream.flush() == []
 
 
 @pytest.mark.parametrize("stop", [1, 37, 40])
 def test_a_restored_predictor_gives_the_same_tubes(stop):
     every, first, second, state = (
         frames(crossing()),
-        *(TubePredictor(ColourObserver()) for _ in "12"),
+        *(predictor() for _ in "12"),
         io.BytesIO(),
     )
     tubes = [tube for frame in every[:stop] for tube in first.push(frame)]
@@ -71,7 +71,7 @@ def test_a_restored_predictor_gives_the_same_tubes(stop):
 
 
 def test_frames_out_of_order_are_refused():
-    predictor = TubePredictor(ColourObserver())
-    predictor.push(Frame.of(draw([]), 0, 0, 0.05))
+    stream = predictor()
+    stream.push(Frame.of(draw([]), 0, 0, 0.05))
     with pytest.raises(ActscopeError, match=r"Frame 2 .* cannot follow frame 0"):
-        predictor.push(Frame.of(draw([]), 2, 0.1, 0.05))
+        stream.push(Frame.of(draw([]), 2, 0.1, 0.05))

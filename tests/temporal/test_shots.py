@@ -3,16 +3,18 @@ from itertools import pairwise
 import pytest
 
 from actscope.media.video import Video
-from actscope.perception.flow import Flow
+from actscope.perception.flow import quick_flow
 from actscope.temporal.shots import CutDetector
 
 
 def cuts_in(path):
-    flow, detector = Flow(), CutDetector()
+    detector = CutDetector()
     return [
         after.index
         for before, after in pairwise(Video(path))
-        if detector.cut_between(before.thumbnail, after.thumbnail, flow(before.thumbnail, after.thumbnail))
+        if detector.cut_between(
+            before.thumbnail, after.thumbnail, quick_flow(before.thumbnail, after.thumbnail)
+        )
     ]
 
 

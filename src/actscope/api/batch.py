@@ -2,21 +2,31 @@
 
 from __future__ import annotations
 
+import io
 import os
+import time
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import partial
+from importlib.metadata import version
 from pathlib import Path
 from typing import TYPE_CHECKING, cast
 
+import numpy as np
+
+from actscope.api.bookmark import Bookmark
 from actscope.api.results_folder import ResultsFolder
 from actscope.core.errors import BatchError, IncompleteVideoError, MediaError
-from actscope.core.results import Attributes, Person, Result, Tube
+from actscope.core.results import Attributes, Clip, Person, Result, Tube
 from actscope.media.files import find_media, is_video, require_content
+from actscope.perception.cache import digest
 from actscope.report.render import render_photo, render_video
 
 if TYPE_CHECKING:
     from actscope.api.model import Model
+    from actscope.temporal.predictor import TubePredictor
+
+BOOKMARK_SECONDS = 15.0
 
 
 @dataclass
@@ -40,25 +50,12 @@ class Batch:
         overwrite: bool = False,
         boxes: str | os.PathLike[str] | None = None,
     ) -> None:
-        self.files: list[Path] = []
-        self._problems: list[MediaError] = []
-        listed = set()
-        for given in inputs:
-            for path in find_media(Path(given)):
-                try:
-                    require_content(path)
-                except MediaError as problem:
-                    self._problems.append(problem)
-                else:
-                    if (absolute := os.path.abspath(path)) not in listed:  # noqa: PTH100 (links stay links)
-                        listed.add(absolute)
-                        self.files.append(path)
-        if not self.files:
-            raise BatchError.of(self._problems)
-        self._folder = ResultsFolder(Path(out), overwrite=overwrite)
+        self._inputs = list(map(Path, inputs))
+        self.files, self._problems = _usable(self._inputs, frame_folders=False)
+        self._folder = ResultsFolder(Path(out), overwrite=overwrite, may_resume=True)
         if overwrite and (inside := [path for path in self.files if self._folder.holds(path)]):
             raise MediaError(inside[0], "this input is among the results that would be overwritten")
-        self._boxes = None
+        self._boxes, self._boxes_from = None, [] if boxes is None else [Path(boxes)]
         if boxes is not None:
             from actscope.formats.box_lookup import BoxLookup
 
@@ -69,55 +66,110 @@ class Batch:
         model: Model,
         *,
         render: bool = False,
-        on_progress: Callable[[Path, float], None] | None = None,
-        on_result: Callable[[Result], None] | None = None,
+        on_progress: Callable[[Path, float], None] = lambda path, done: None,
+        on_result: Callable[[Result], None] = lambda result: None,
     ) -> Summary:
         """Bad files are listed in the summary; if no file is good, they are raised instead.
 
         `on_progress` is given the current file, and the number of files done with that one as a fraction.
+        The same job goes on from its bookmark, if it was stopped.
         """
-        summary = Summary(self._folder.predictions, problems=list(self._problems))
-        done = 0
-
-        def report(share: float) -> None:
-            if on_progress:
-                on_progress(self.files[done], done + share)
-
+        if not model.takes_photos:
+            self.files, self._problems = _usable(self._inputs, frame_folders=True)
+        stamps = [
+            (str(path), (status := path.stat()).st_size, status.st_mtime_ns)
+            for path in self.files + self._boxes_from
+        ]
+        job = digest(version("actscope"), model.fingerprint, render, stamps)
         with self._folder as folder:
-            for problem in self._problems:
-                folder.add_problem(problem)
-            for done, results in enumerate(
-                model.predict_each(self.files, boxes=self._boxes, on_progress=report)
-            ):
-                path, kept = self.files[done], []
-                try:
-                    for result in results:
-                        folder.add(result)
-                        summary.rows += 1
-                        if on_result:
-                            on_result(result)
-                        if render:
-                            kept.append(result)
-                except MediaError as problem:
-                    summary.problems.append(problem)
-                    folder.add_problem(problem)
-                    if not isinstance(problem, IncompleteVideoError):
-                        continue
-                folder.start()
-                summary.videos += is_video(path)
-                summary.photos += not is_video(path)
-                if render:
-                    summary.annotated.append(self._render(path, kept))
-                report(1.0)
-        if not summary.photos + summary.videos:
-            raise BatchError.of(summary.problems)
-        return summary
+            if not (mark := folder.resume(job)):
+                mark = Bookmark(job)
+                for problem in self._problems:
+                    _note(problem, mark, folder)
+            self._finish(model, mark, render, on_progress, on_result)
+            folder.finish()
+        problems = [MediaError(*each) for each in mark.problems]
+        if not mark.photos + mark.videos:
+            raise BatchError.of(problems)
+        annotated = [folder.annotated / name for name in mark.annotated]
+        return Summary(folder.predictions, mark.photos, mark.videos, mark.rows, annotated, problems)
 
-    def _render(self, path: Path, results: Sequence[Result]) -> Path:
-        if is_video(path):
+    def _finish(
+        self,
+        model: Model,
+        mark: Bookmark,
+        render: bool,
+        on_progress: Callable[[Path, float], None],
+        on_result: Callable[[Result], None],
+    ) -> None:
+        folder, due = self._folder, time.monotonic() + BOOKMARK_SECONDS
+
+        def keep_place(stream: TubePredictor | None) -> None:
+            nonlocal due
+            if time.monotonic() >= due:
+                state = io.BytesIO()
+                if stream:
+                    stream.save(state)
+                mark.stream = np.frombuffer(state.getbuffer(), np.uint8)
+                folder.keep_place(mark)
+                due = time.monotonic() + BOOKMARK_SECONDS
+
+        def on_frame(share: float, stream: TubePredictor | None) -> None:
+            if stream:
+                keep_place(stream)
+            on_progress(self.files[mark.files_done], mark.files_done + share)
+
+        left, state = self.files[mark.files_done :], mark.stream.tobytes()
+        each_file = model.predict_each(left, boxes=self._boxes, on_frame=on_frame, first_state=state)
+        for path, results in zip(left, each_file, strict=True):
+            kept, usable = cast(list[Result], mark.to_render), True
+            try:
+                for result in results:
+                    folder.add(result)
+                    mark.rows += 1
+                    on_result(result)
+                    if render:
+                        kept.append(result)
+            except MediaError as problem:
+                _note(problem, mark, folder)
+                usable = isinstance(problem, IncompleteVideoError)
+            if usable:
+                folder.start()
+                moves = is_video(path) or path.is_dir()
+                mark.videos, mark.photos = mark.videos + moves, mark.photos + (not moves)
+                if render:
+                    mark.annotated.append(self._render(path, kept, moves=moves).name)
+            mark.files_done, mark.to_render = mark.files_done + 1, []
+            on_progress(path, mark.files_done)
+            if usable:
+                keep_place(None)
+
+    def _render(self, path: Path, results: Sequence[Result], *, moves: bool) -> Path:
+        if moves:
             return self._folder.add_annotated(
-                path, ".mp4", partial(render_video, path, cast(list[Tube], results))
+                path, ".mp4", partial(render_video, path, cast(list[Tube | Clip], results))
             )
         return self._folder.add_annotated(
             path, ".jpg", partial(render_photo, path, cast(list[Person | Attributes], results))
         )
+
+
+def _note(problem: MediaError, mark: Bookmark, folder: ResultsFolder) -> None:
+    mark.problems.append((problem.path, problem.cause))
+    folder.add_problem(problem)
+
+
+def _usable(inputs: list[Path], *, frame_folders: bool) -> tuple[list[Path], list[MediaError]]:
+    files: dict[str, Path] = {}
+    problems = []
+    for path in (path for given in inputs for path in find_media(given, frame_folders=frame_folders)):
+        try:
+            if not (frame_folders and path.is_dir()):
+                require_content(path)
+        except MediaError as problem:
+            problems.append(problem)
+        else:
+            files.setdefault(os.path.abspath(path), path)  # noqa: PTH100 (links stay links)
+    if not files:
+        raise BatchError.of(problems)
+    return list(files.values()), problems

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
@@ -10,18 +10,23 @@ import numpy as np
 
 from actscope.api.labelled import readable
 from actscope.api.results_folder import ResultsFolder
-from actscope.api.scoring import check_form, held_out_part, score_people, score_tubes
+from actscope.api.scoring import check_form, held_out_part, score_results
 from actscope.core.dataset import Dataset, Instance, Media
 from actscope.core.errors import ActscopeError, MediaError
-from actscope.core.results import Attributes, Person, Result, Tube
+from actscope.core.progress import Progress
+from actscope.core.results import Attributes, Clip, Person, Result, Tube
 from actscope.core.settings import People
+from actscope.core.video_labels import VideoLabels, videos_of
+from actscope.methods.frames.pooling import pooled
 from actscope.methods.rstar.photos import Request, describe_cached
 from actscope.methods.rstar.predict import judge_photo
-from actscope.methods.rstar.train import Progress
+from actscope.methods.tubes.footage import stretches_in
 from actscope.metrics.precision import ApForm
 from actscope.metrics.scores import Scores, some_of
 from actscope.perception.prints import Print, twins
+from actscope.perception.watching import FrozenWatcher
 from actscope.store.record import Split
+from actscope.temporal.labelling import Labeller
 
 if TYPE_CHECKING:
     from actscope.api.model import Model
@@ -41,26 +46,28 @@ def evaluate(
 ) -> Scores:
     check_form(ap)
     dataset, part = held_out_part(whole, fold)
+    prints, unreadable = readable(dataset.media)
+    noun, problems = "video" if dataset.on_video else "photo", [*map(str, unreadable)]
+    trained = {each.content for each in model.split.train}
+    fresh = dataset.where(lambda media: media not in prints or prints[media].content not in trained)
+    if not whole.held_out_split(fold) and any(each.media in prints for each in fresh.instances):
+        dataset, part = fresh, f"the {len(fresh.media)} {noun}s that the model was not trained on"
+        prints = {media: prints[media] for media in dataset.media if media in prints}
+    if not prints:
+        raise ActscopeError(f"No {noun} in {part} can be read. {[*whole.problems, *unreadable][0]}")
+
     results: Sequence[Result]
-    problems: list[str] = []
-    if dataset.task == "tubes":
-        results = tubes = _tubes(model, dataset, problems, on_progress)
-        scores = _noted(score_tubes(whole, tubes, fold=fold, ap=ap, seed=seed), "", problems)
+    if dataset.on_video:
+        if absent := len(dataset.media) - len(prints):
+            dataset, part = dataset.where(prints.__contains__), f"{part}, without {absent} missing videos"
+        results = _on_video(model, dataset, prints, problems, on_progress)
     else:
-        prints, unreadable = readable(dataset.media)
-        trained = {each.content for each in model.split.train}
-        fresh = dataset.where(lambda media: media not in prints or prints[media].content not in trained)
-        if not whole.held_out_split(fold) and any(each.media in prints for each in fresh.instances):
-            dataset, part = fresh, f"the {len(fresh.media)} photos that the model was not trained on"
-            prints = {media: prints[media] for media in dataset.media if media in prints}
-        if not prints:
-            raise ActscopeError(f"No photo in {part} can be read. {[*whole.problems, *unreadable][0]}")
-        if any(each.box for each in dataset.instances):
-            part += f", with the {people} boxes"
-        problems += map(str, unreadable)
-        results = found = _people(model, dataset, prints, people, problems, on_progress)
-        scores = score_people(_by_photo(dataset) if per_photo else dataset, found, part, ap=ap, seed=seed)
-        scores = _noted(scores, _overlap(prints, model.split), problems)
+        part += f", with the {people} boxes" if any(each.box for each in dataset.instances) else ""
+        results = _people(model, dataset, prints, people, problems, on_progress)
+    scored = _by_photo(dataset) if per_photo and not dataset.on_video else dataset
+    scores = _noted(
+        score_results(scored, results, part, ap=ap, seed=seed), _overlap(prints, model.split, noun), problems
+    )
     if folder:
         with folder:
             for result in results:
@@ -93,20 +100,28 @@ def _people(
     return [result for each in found for result in each]
 
 
-def _tubes(model: Model, dataset: Dataset, problems: list[str], on_progress: Progress) -> list[Tube]:
-    tubes = []
-    present = [media for media in dataset.media if media.size]
-    for done, media in enumerate(present, 1):
+def _on_video(
+    model: Model, dataset: Dataset, prints: Mapping[Media, Print], problems: list[str], on_progress: Progress
+) -> list[Tube | Clip]:
+    results = []
+    for done, video in enumerate(videos_of(dataset), 1):
         try:
-            if media.path.is_dir():
-                raise MediaError(media.path, "a folder of frames, where a video file is needed")
-            for tube in model.predict(media.path):
-                assert isinstance(tube, Tube)
-                tubes.append(tube)
+            for result in _cached_or_predicted(model, video, prints[video.media].content):
+                results.append(result)
         except MediaError as problem:
             problems.append(str(problem))
-        on_progress("Watching videos", done, len(present))
-    return tubes
+        on_progress("Watching videos", done, len(prints))
+    return results
+
+
+def _cached_or_predicted(model: Model, video: VideoLabels, content: str) -> Iterator[Tube | Clip]:
+    path, watcher = video.media.path, model.watcher
+    if not isinstance(watcher, FrozenWatcher):
+        return model.predict_video(path, folder_rate=video.footage.timing.rate)
+    labeller = Labeller.of(model.judge.manner, str(path), model.key_seconds, runners_up=model.runners_up)
+    stretches = stretches_in(video, content, watcher, model.key_seconds)
+    tubes = (tube for stretch in stretches for tube in labeller.take(stretch, model.judge))
+    return pooled(str(path), model.classes, tubes) if model.task == "clips" else tubes
 
 
 def _by_photo(dataset: Dataset) -> Dataset:
@@ -121,15 +136,15 @@ def _by_photo(dataset: Dataset) -> Dataset:
     return replace(dataset, instances=tuple(instances))
 
 
-def _overlap(prints: Mapping[Media, Print], split: Split) -> str:
+def _overlap(prints: Mapping[Media, Print], split: Split, noun: str) -> str:
     trained = [Print(each.content, each.look) for each in split.train]
     contents = {each.content for each in trained}
     same = sum(each.content in contents for each in prints.values())
     similar = len(twins(list(prints.values()), trained)) - same
-    facts = [f"{same} were TRAINED ON"] * bool(same) + [f"{similar} look like a training photo"] * (
+    facts = [f"{same} were TRAINED ON"] * bool(same) + [f"{similar} look like a training {noun}"] * (
         similar > 0
     )
-    return f"of the {len(prints)} photos, {' and '.join(facts)}" if facts else ""
+    return f"of the {len(prints)} {noun}s, {' and '.join(facts)}" if facts else ""
 
 
 def _noted(scores: Scores, overlap: str, problems: list[str]) -> Scores:

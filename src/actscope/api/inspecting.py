@@ -97,7 +97,7 @@ def inspect(
         },
         per_class={name: {split: positives[split][name] for split in parts} for name in dataset.classes},
         problems=dataset.problems,
-        **(_video_counts(dataset) if dataset.task == "tubes" else {}),
+        **(_video_counts(dataset) if dataset.on_video else {}),
     )
 
 

@@ -1,4 +1,4 @@
-"""What training and evaluation share: labelled photos that can be read, and their boxes."""
+"""What training and evaluation share: labelled files that can be read, and their boxes."""
 
 from __future__ import annotations
 
@@ -9,6 +9,7 @@ from typing import TypeAlias
 from actscope import formats
 from actscope.core.dataset import Dataset, Media, Problem
 from actscope.core.errors import ActscopeError, MediaError
+from actscope.formats.clip_task import to_clip_dataset
 from actscope.perception.prints import Print, take_prints
 
 Data: TypeAlias = str | os.PathLike[str] | Dataset
@@ -16,8 +17,17 @@ Data: TypeAlias = str | os.PathLike[str] | Dataset
 
 def read_people(data: Data, format: str | None, task: str | None, expected: str | None = None) -> Dataset:
     """Labels on photos that seem to be for another task are read again as for the `expected` one."""
+    task = task or ("clips" if expected == "clips" else None)
     dataset = data if isinstance(data, Dataset) else formats.read(data, format, task)
-    if expected and not task and not isinstance(data, Dataset) and dataset.task not in (expected, "tubes"):
+    if task == "clips" and dataset.task == "tubes":
+        dataset = to_clip_dataset(dataset)
+    if (
+        expected
+        and not task
+        and not isinstance(data, Dataset)
+        and dataset.task != expected
+        and dataset.task != "tubes"
+    ):
         dataset = formats.read(data, format, expected)
     if dataset.task == "objects":
         raise ActscopeError(
@@ -28,8 +38,8 @@ def read_people(data: Data, format: str | None, task: str | None, expected: str 
 
 
 def readable(media: Sequence[Media]) -> tuple[dict[Media, Print], list[Problem]]:
-    """The photos that decode. Those that the reader already found missing are in the dataset's problems."""
-    present = [each for each in media if each.size]
+    """The files that can be read. Those that the reader found missing are in the dataset's problems."""
+    present = [each for each in dict.fromkeys(media) if each.size]
     prints, problems = {}, []
     for each, found in zip(present, take_prints([each.path for each in present]), strict=True):
         if isinstance(found, MediaError):

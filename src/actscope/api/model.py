@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import io
 import os
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
-from functools import partial
+from functools import cached_property
 from itertools import groupby, tee
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
@@ -15,49 +16,77 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from actscope.core.boxes import Floats
-from actscope.core.defaults import KEY_SECONDS
+from actscope.core.dataset import Task
 from actscope.core.errors import ActscopeError, BatchError, MediaError, ModelError
-from actscope.core.results import Result
-from actscope.core.settings import People, Settings, require_choice
+from actscope.core.results import Clip, Result, Tube
+from actscope.core.settings import Method, People, Settings, check_key_seconds, require_choice
+from actscope.core.tracks import USUAL_RATE
 from actscope.learning.heads import ContextHead, Link
 from actscope.learning.words import clean_labels, weights_from_words
-from actscope.media.files import find_media, is_video
+from actscope.media.files import PHOTO_SUFFIXES, find_media, is_video
+from actscope.methods.frames.pooling import pooled
 from actscope.methods.rstar.photos import Photo, Request, describe
 from actscope.methods.rstar.predict import judge_photo
+from actscope.methods.tubes.judge import HeadJudge
 from actscope.methods.tubes.predict import predict_video
+from actscope.perception.cache import digest
 from actscope.perception.checkpoint import Checkpoint
-from actscope.perception.observer import ContextObserver, Describer
+from actscope.perception.describer import Describer
 from actscope.perception.runtime import Precision, Runtime
-from actscope.perception.text import phrase_weights
+from actscope.perception.watching import FrozenWatcher, Watcher
 from actscope.store.folder import Stored, read_model, write_model
 from actscope.store.record import Pretrained, Record, Split, Training
-from actscope.temporal.predictor import TubePredictor, check_key_seconds
+from actscope.temporal.predictor import LAG, TubePredictor
 
 if TYPE_CHECKING:
     from actscope.api.given_boxes import GivenBoxes
     from actscope.api.labelled import Data
-    from actscope.methods.rstar.train import Progress
+    from actscope.core.progress import Progress
     from actscope.metrics.precision import ApForm
     from actscope.metrics.scores import Scores
 
 AnyPath: TypeAlias = str | os.PathLike[str]
 Source: TypeAlias = AnyPath | Image.Image | NDArray[Any]
 
+OnFrame: TypeAlias = Callable[[float, TubePredictor | None], None]
+
 _ONLY_PHOTOS = "a model for attributes takes photos, not video"
+_ONLY_VIDEO = "a model that was trained on video takes videos and folders of frames, not photos"
 
 
 class Model:
     """Made by `from_words`, `train` and `load`."""
 
-    def __init__(self, stored: Stored, describer: Describer, key_seconds: float = KEY_SECONDS) -> None:
-        self._stored, self._key_seconds, record = stored, key_seconds, stored.record
-        self.describer = describer
+    def __init__(
+        self, stored: Stored, describer: Describer, key_seconds: float | None = None, runners_up: float = 1.0
+    ) -> None:
+        self._stored, record = stored, stored.record
+        self.describer = describer.with_tuned(stored.tuned if record.method == "rstar" else None)
         self.head = ContextHead(record.classes, record.link, stored.weights, record.settings)
+        self.judge = HeadJudge(self.head, stored.habits)
         self.classes: tuple[str, ...] = record.classes
         self.task: str = record.task
         self.settings: Settings = record.settings
         self.training: Training | None = record.training
         self.split: Split = stored.split
+        self.takes_photos: bool = record.method == "rstar"
+        self.key_seconds: float = record.settings.key_seconds if key_seconds is None else key_seconds
+        self.runners_up: float = runners_up
+
+    @cached_property
+    def watcher(self) -> Watcher:
+        if self.settings.networks == "frozen":
+            return FrozenWatcher(self.describer, with_motion=not self.takes_photos)
+        from actscope.perception.tube_network import TwoNetworks
+
+        assert self._stored.tuned
+        return TwoNetworks.load(self.describer, self._stored.tuned)
+
+    @property
+    def fingerprint(self) -> str:
+        """Changes when the predictions would."""
+        weights = [np.asarray(each, np.float32).tobytes() for each in vars(self.head.weights).values()]
+        return digest(self._stored.record, self.describer.key, self.key_seconds, self.runners_up, *weights)
 
     def predict(
         self, sources: Source | Iterable[Source], *, boxes: GivenBoxes | None = None
@@ -68,7 +97,7 @@ class Model:
         `boxes` replaces the detector's people in photos: labels in any format, or an (N, 4) array.
         """
         problems = []
-        for results in self.predict_each(_items(sources), boxes=boxes):
+        for results in self.predict_each(_items(sources, frame_folders=not self.takes_photos), boxes=boxes):
             try:
                 yield from results
             except MediaError as problem:
@@ -81,32 +110,65 @@ class Model:
         items: Iterable[Photo],
         *,
         boxes: GivenBoxes | None = None,
-        on_progress: Callable[[float], None] | None = None,
+        on_frame: OnFrame = lambda share, stream: None,
+        first_state: bytes = b"",
     ) -> Iterator[Iterator[Result]]:
         """The results of each file or picture in turn. Reading a bad one's results raises its `MediaError`.
 
-        `on_progress` is given the share of the current video that is done.
+        `on_frame` is given the share of the current video that is done, and a predictor that could be saved
+        there. With that as `first_state`, the first video goes on from the next frame.
         """
         boxes_of = None
         if boxes is not None:
             from actscope.api.given_boxes import box_source
 
+            if not self.takes_photos:
+                raise ActscopeError(f"Given boxes apply to photos, and {_ONLY_VIDEO}.")
             boxes_of = box_source(boxes)
-        takes_video = boxes is None and self.task == "actions"
-        for are_videos, group in groupby(items, lambda item: takes_video and _is_video(item)):
+        takes_video = boxes is None and self.task != "attributes"
+        for are_videos, group in groupby(
+            items, lambda item: not self.takes_photos or (takes_video and _is_video(item))
+        ):
             if not are_videos:
                 yield from self._predict_photos(group, boxes_of)
                 continue
-            for path in group:
-                assert isinstance(path, Path)
-                yield predict_video(self.stream(media=str(path)), path, on_progress)
+            for item in group:
+                yield self.predict_video(item, on_frame, first_state)
+                first_state = b""
 
-    def stream(self, *, media: str | None = None, lag: int | None = 2) -> TubePredictor:
+    def predict_video(
+        self,
+        path: Photo,
+        on_frame: OnFrame = lambda share, stream: None,
+        state: bytes = b"",
+        folder_rate: float = USUAL_RATE,
+    ) -> Iterator[Tube | Clip]:
+        """One video file, or one folder of frames that plays at `folder_rate`."""
+        if not isinstance(path, Path):
+            raise ActscopeError(f"{_ONLY_VIDEO.capitalize()}. Push single frames into `stream()`.")
+        if path.suffix.lower() in PHOTO_SUFFIXES and path.is_file():
+            raise MediaError(path, _ONLY_VIDEO)
+        stream, whole = self.stream(media=str(path)), self.task == "clips"
+        if state:
+            stream.restore(io.BytesIO(state))
+        tubes = predict_video(
+            stream, path, lambda share: on_frame(share, None if whole else stream), folder_rate
+        )
+        yield from pooled(str(path), self.classes, tubes) if whole else tubes
+
+    def stream(self, *, media: str | None = None, lag: int | None = LAG) -> TubePredictor:
         """A predictor to push frames into. `media` is only copied into its tubes."""
-        if self.task != "actions":
+        if self.task == "attributes":
             raise ActscopeError(f"{_ONLY_PHOTOS.capitalize()}.")
-        observer = ContextObserver(self.describer, self.head)
-        return TubePredictor(observer, media=media, key_seconds=self._key_seconds, lag=lag)
+        return TubePredictor(
+            self.watcher,
+            self.judge,
+            media=media,
+            key_seconds=self.key_seconds,
+            lag=lag,
+            runners_up=self.runners_up,
+            linking="action" if self.settings.networks == "published" else "person",
+        )
 
     def evaluate(
         self,
@@ -135,6 +197,8 @@ class Model:
         require_choice("people", people, People)
         folder = None if out is None else ResultsFolder(Path(out), overwrite=overwrite)
         dataset = read_people(data, format, task, self.task)
+        if dataset.task == "clips" != self.task or (not dataset.on_video and not self.takes_photos):
+            raise ActscopeError(f"A model for {self.task} cannot be scored on labels for {dataset.task}.")
         if fold is None:
             fold = self.training.fold if self.training and self.training.fold <= dataset.folds else 1
         return evaluate(
@@ -179,7 +243,8 @@ def from_words(
     *,
     device: str = "auto",
     precision: Precision = "fast",
-    key_seconds: float = KEY_SECONDS,
+    key_seconds: float | None = None,
+    runners_up: float = 1.0,
     backbone: AnyPath | None = None,
     detector: AnyPath | None = None,
 ) -> Model:
@@ -188,17 +253,17 @@ def from_words(
     `backbone` (a SigLIP 2) and `detector` (a DETR-like one) are Hugging Face names or folders.
     """
     classes = clean_labels(labels)
-    check_key_seconds(key_seconds)
+    _check_video_options(key_seconds, runners_up)
     runtime = Runtime.choose(device, precision)
     describer = Describer.of(Settings.of(backbone=backbone, detector=detector), runtime)
     if not describer.backbone_weights.reads_text:
         raise ModelError(f"{backbone}: labels in words need a fixed-resolution SigLIP 2 as the backbone")
-    embed = partial(phrase_weights, checkpoint=describer.backbone_weights, runtime=runtime)
-    record = new_record(describer, classes, "open")
+    record = new_record(describer, "rstar", "actions", classes, "open")
     return Model(
-        Stored(record, weights_from_words(classes, embed), describer.thing_vectors, Split()),
+        Stored(record, weights_from_words(classes, describer.embed), describer.thing_vectors, Split()),
         describer,
         key_seconds,
+        runners_up,
     )
 
 
@@ -207,12 +272,13 @@ def load(
     *,
     device: str = "auto",
     precision: Precision = "fast",
-    key_seconds: float = KEY_SECONDS,
+    key_seconds: float | None = None,
+    runners_up: float = 1.0,
     backbone: AnyPath | None = None,
     detector: AnyPath | None = None,
 ) -> Model:
     """A saved model. `backbone` and `detector` say where the pretrained weights that it used are now."""
-    check_key_seconds(key_seconds)
+    _check_video_options(key_seconds, runners_up)
     runtime, stored = Runtime.choose(device, precision), read_model(Path(folder))
     record = stored.record
 
@@ -231,10 +297,18 @@ def load(
         stored.thing_vectors,
         runtime,
     )
-    return Model(stored, describer.with_tuned(stored.tuned), key_seconds)
+    return Model(stored, describer, key_seconds, runners_up)
 
 
-def new_record(describer: Describer, classes: tuple[str, ...], link: Link) -> Record:
+def _check_video_options(key_seconds: float | None, runners_up: float) -> None:
+    check_key_seconds(key_seconds or 0)
+    if not 0 <= runners_up <= 1:
+        raise ActscopeError(f"runners_up cannot be {runners_up}. Choose a score from 0 to 1.")
+
+
+def new_record(
+    describer: Describer, method: Method, task: Task, classes: tuple[str, ...], link: Link
+) -> Record:
     backbone, detector = describer.backbone_weights, describer.detector_weights
     # A folder is recorded in full, since the model may be loaded from anywhere.
     settings = replace(
@@ -243,8 +317,8 @@ def new_record(describer: Describer, classes: tuple[str, ...], link: Link) -> Re
         detector=describer.settings.detector if detector.revision else str(detector.folder),
     )
     return Record(
-        method="rstar",
-        task="attributes" if link == "logistic" else "actions",
+        method=method,
+        task=task,
         classes=classes,
         link=link,
         settings=settings,
@@ -257,13 +331,13 @@ def _is_video(item: Photo) -> bool:
     return isinstance(item, Path) and is_video(item)
 
 
-def _items(sources: Source | Iterable[Source]) -> Iterator[Photo]:
+def _items(sources: Source | Iterable[Source], *, frame_folders: bool) -> Iterator[Photo]:
     single = isinstance(sources, str | os.PathLike | Image.Image | np.ndarray) or not isinstance(
         sources, Iterable
     )
     for source in [sources] if single else sources:  # type: ignore[union-attr]
         if isinstance(source, str | os.PathLike):
-            yield from find_media(Path(source))
+            yield from find_media(Path(source), frame_folders=frame_folders)
         elif isinstance(source, Image.Image | np.ndarray):
             yield source.copy()  # it is read later, in another thread, and the caller may reuse it
         else:

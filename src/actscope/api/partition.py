@@ -1,4 +1,4 @@
-"""Which photos a model is trained on, which are held out, and which belong together."""
+"""Which files a model is trained on, which are held out, and which belong together."""
 
 from __future__ import annotations
 
@@ -23,13 +23,16 @@ from actscope.store.record import Seen, Split
 _COPY = re.compile(r"\.rf\.[0-9a-f]+$")
 _FRAME = re.compile(r"(.+?)[ _.-](?:(?:mp4|mov|avi|mkv)[_-]|frame[ _-]?)\d+(?:_\w{3,4})?", re.IGNORECASE)
 
+# Clips of one recording, as UCF101 and HMDB name them.
+_CLIP = re.compile(r"(v_\w+_g\d+)_c\d+|(.+)_[fhul]_[cn]m_np\d+_\w+")
+
 log = logging.getLogger(__name__)
 
 
 def partition(
     dataset: Dataset, prints: Mapping[Media, Print], fold: int, holdout: float, seed: int
 ) -> tuple[dict[Media, int], Split]:
-    """The photos to train on, each with its group's number, and the record of both sides."""
+    """The files to train on, each with its group's number, and the record of both sides."""
     media = list(prints)
     group = _groups(media, list(prints.values()))
     if split := dataset.held_out_split(fold):
@@ -40,15 +43,13 @@ def partition(
         labelled = positives[[row for each in media for row in rows[each]]]
         held = np.isin(group, group[owners][hold_out(labelled, group[owners], holdout, seed)])
         if holdout and not held.any():
-            log.warning("Nothing is held out: no class has enough separate photos or groups to spare any.")
+            log.warning("Nothing is held out: no class has enough separate files or groups to spare any.")
     train, test = (
         [each for each, side in zip(media, held, strict=True) if side == wanted] for wanted in (False, True)
     )
     if pairs := twins([prints[each] for each in test], [prints[each] for each in train]):
         named = [f"{test[one].path.name} and {train[other].path.name}" for one, other in pairs.items()]
-        log.warning(
-            "Held-out photos that duplicate a training photo: %d (%s).", len(pairs), some_of(named, 3)
-        )
+        log.warning("Held-out files that duplicate a training file: %d (%s).", len(pairs), some_of(named, 3))
 
     names = _short_names(each.path for each in media)
     seen = {each: Seen(name, *prints[each]) for each, name in zip(media, names, strict=True)}
@@ -59,7 +60,7 @@ def partition(
 
 
 def _groups(media: Sequence[Media], prints: Sequence[Print]) -> Indices:
-    """Photos are joined by the labels' own groups, by the source in their names, and by looking the same."""
+    """Files are joined by the labels' own groups, by the source in their names, and by looking the same."""
     group = np.arange(len(media))
 
     def join(these: Indices, those: Indices) -> Indices:
@@ -85,6 +86,8 @@ def _source(path: Path) -> str | Path:
     name, copies = _COPY.subn("", path.stem)
     if frame := _FRAME.fullmatch(name):
         return frame[1]
+    if clip := _CLIP.fullmatch(name):
+        return clip[1] or clip[2]
     return name if copies else path
 
 

@@ -13,7 +13,7 @@ import numpy as np
 from actscope import formats
 from actscope.core.dataset import Dataset
 from actscope.core.errors import ActscopeError, FileError
-from actscope.core.results import Attributes, Person, Tube
+from actscope.core.results import Result, Tube
 from actscope.formats.prediction_rows import Row, read_rows
 from actscope.formats.tube_rows import TubeRow, read_tube_rows
 from actscope.media.files import is_video
@@ -46,7 +46,14 @@ def score(
     file = Path(predictions)
     whole = data if isinstance(data, Dataset) else formats.read(data, format, task)
     if whole.task == "tubes":
-        return _score_video(whole, _of_one_model(read_tube_rows(file), model, file), file, fold, ap, seed)
+        return _score_video(
+            whole,
+            *held_out_part(whole, fold),
+            _of_one_model(read_tube_rows(file), model, file),
+            file,
+            ap,
+            seed,
+        )
     rows = _of_one_model(read_rows(file), model, file)
     return _score_part(
         whole, *held_out_part(whole, fold), rows, file, partial(_score_task, form=ap, seed=seed)
@@ -60,14 +67,17 @@ def score_tubes(
     check_form(ap)
     if dataset.task != "tubes":
         raise ActscopeError(f"tubes cannot be scored against labels for {dataset.task}")
-    return _score_video(dataset, [TubeRow.of(tube) for tube in tubes], "the tubes", fold, ap, seed)
+    return _score_video(
+        dataset, *held_out_part(dataset, fold), [TubeRow.of(tube) for tube in tubes], "the tubes", ap, seed
+    )
 
 
-def score_people(
-    dataset: Dataset, people: Iterable[Person | Attributes], part: str, *, ap: ApForm, seed: int
-) -> Scores:
+def score_results(dataset: Dataset, results: Sequence[Result], part: str, *, ap: ApForm, seed: int) -> Scores:
     """`score` for results in memory, on all of `dataset`, which `part` describes."""
-    rows = [Row(each.media or "", each.box, scores=each.scores) for each in people]
+    if dataset.task == "tubes":
+        tubes = [TubeRow.of(each) for each in results if isinstance(each, Tube)]
+        return _score_video(dataset, dataset, part, tubes, "the model", ap, seed)
+    rows = [Row(each.media or "", getattr(each, "box", None), scores=each.scores) for each in results]
     return _score_part(dataset, dataset, part, rows, "the model", partial(_score_task, form=ap, seed=seed))
 
 
@@ -85,7 +95,13 @@ def check_form(ap: ApForm) -> None:
 
 
 def _score_video(
-    whole: Dataset, rows: list[TubeRow], origin: str | Path, fold: int, form: ApForm, seed: int
+    whole: Dataset,
+    scored: Dataset,
+    part: str,
+    rows: list[TubeRow],
+    origin: str | Path,
+    form: ApForm,
+    seed: int,
 ) -> Scores:
     only = whole.media[0]
     # Labels that name no video stand for it themselves, and can only be about the one that was predicted.
@@ -102,7 +118,7 @@ def _score_video(
         silent = [media.path.name for media in dataset.media if media.path not in by_video]
         return _described(result, "accuracy of each video's best tube", "Videos with no row", silent)
 
-    return _score_part(whole, *held_out_part(whole, fold), rows, origin, score_part)
+    return _score_part(whole, scored, part, rows, origin, score_part)
 
 
 def _score_part(
@@ -113,7 +129,7 @@ def _score_part(
     origin: str | Path,
     score_part: Callable[[Dataset, Mapping[Path, list[AnyRow]], Mapping[str, int]], Scores],
 ) -> Scores:
-    noun = "video" if whole.task == "tubes" else "photo"
+    noun = "video" if whole.on_video else "photo"
     # Against every file, so that a row about a training photo is not taken for its test namesake.
     matched, strangers = joining.rows_by_photo(rows, whole.media)
     by_media = {media.path: matched[media.path] for media in dataset.media if media.path in matched}
@@ -168,7 +184,13 @@ def _score_task(
             *arrays, guesses=guesses, units=unit, unscored=dataset.unscored, form=form, seed=seed
         )
     boxed = any(instance.box for instance in dataset.instances)
-    matching = f"people matched at IoU > {MIN_IOU}" if boxed else "each photo takes its best score a class"
+    matching = (
+        f"people matched at IoU > {MIN_IOU}"
+        if boxed
+        else "one class a video"
+        if dataset.on_video
+        else "each photo takes its best score a class"
+    )
     missed = [
         dataset.instances[row].media.path.name for row in np.flatnonzero(np.isneginf(scores).all(axis=1))
     ]

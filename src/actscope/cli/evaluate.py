@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from actscope.cli.label_options import Ap, AsJson, BootstrapSeed, Data, Format, TaskName
-from actscope.cli.model_options import Backbone, Detector, Device, Overwrite, Precision
+from actscope.cli.model_options import Backbone, Detector, Device, KeySeconds, Overwrite, Precision, RunnersUp
 from actscope.cli.score import report_scores
 from actscope.cli.terminal import progress_bar
 from actscope.core.settings import People
@@ -31,13 +31,23 @@ def evaluate(
     seed: BootstrapSeed = 0,
     device: Device = "auto",
     precision: Precision = "fast",
+    key_seconds: KeySeconds = None,
+    runners_up: RunnersUp = 1.0,
     backbone: Backbone = None,
     detector: Detector = None,
 ) -> None:
     """Score a model on the test split of a set of labels."""
     from actscope import load
 
-    loaded = load(model, device=device, precision=precision, backbone=backbone, detector=detector)
+    loaded = load(
+        model,
+        device=device,
+        precision=precision,
+        key_seconds=key_seconds,
+        runners_up=runners_up,
+        backbone=backbone,
+        detector=detector,
+    )
     with progress_bar() as show:
         scores = loaded.evaluate(
             data,

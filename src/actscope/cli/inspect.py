@@ -40,7 +40,7 @@ def _show(found: "Inspection", fold: int) -> None:
     from rich.console import Console
     from rich.table import Column, Table
 
-    video = found.task == "tubes"
+    video = found.frames is not None
     noun = "videos" if video else "photos"
     counts = {
         "Format": found.format,

@@ -15,7 +15,8 @@ Format = Annotated[
     ),
 ]
 TaskName = Annotated[
-    str | None, typer.Option("--task", help="actions, attributes, objects or tubes. Recognised if not given.")
+    str | None,
+    typer.Option("--task", help="actions, attributes, objects, tubes or clips. Recognised if not given."),
 ]
 Fold = Annotated[int, typer.Option("--fold", help="Which of the set's official splits to use, from 1.")]
 Ap = Annotated[Literal["voc2007", "voc2010"], typer.Option(help="AP over 11 recall points, or over all.")]

@@ -5,9 +5,8 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from actscope.cli.model_options import Backbone, Detector, Device, Overwrite, Precision
+from actscope.cli.model_options import Backbone, Detector, Device, KeySeconds, Overwrite, Precision, RunnersUp
 from actscope.cli.terminal import finish, progress_bar
-from actscope.core.defaults import KEY_SECONDS
 from actscope.core.errors import ActscopeError
 
 
@@ -24,7 +23,8 @@ def predict(
     overwrite: Overwrite = False,
     device: Device = "auto",
     precision: Precision = "fast",
-    key_seconds: Annotated[float, Option(help="Time between analysed frames; 0 for all.")] = KEY_SECONDS,
+    key_seconds: KeySeconds = None,
+    runners_up: RunnersUp = 1.0,
     backbone: Backbone = None,
     detector: Detector = None,
 ) -> None:
@@ -39,6 +39,7 @@ def predict(
         device=device,
         precision=precision,
         key_seconds=key_seconds,
+        runners_up=runners_up,
         backbone=backbone,
         detector=detector,
     )

@@ -8,9 +8,18 @@ import typer
 from typer import Option
 
 from actscope.cli.label_options import Data, Fold, Format, TaskName
-from actscope.cli.model_options import Backbone, Detector, Device, Overwrite, Precision
+from actscope.cli.model_options import Backbone, Detector, Device, KeySeconds, Overwrite, Precision
 from actscope.cli.terminal import counted, printable, progress_bar
-from actscope.core.settings import Context, People, Preset, Proposals
+from actscope.core.settings import (
+    Classifier,
+    Context,
+    MotionFilter,
+    Networks,
+    People,
+    Preset,
+    Proposals,
+    Streams,
+)
 
 if TYPE_CHECKING:
     from actscope.api.model import Model
@@ -20,10 +29,12 @@ def train(
     data: Data,
     out: Annotated[Path, Option(metavar="MODEL", help="The folder for the model.")],
     task: TaskName = None,
-    method: Annotated[str, Option(help="rstar is R*CNN.")] = "rstar",
+    method: Annotated[
+        str | None, Option(help="rstar for photos, tubes for tubes, frames for clips.  [default: the task's]")
+    ] = None,
     preset: Annotated[
         Preset,
-        Option(help="paper fine-tunes VGG16 on Selective Search, as published. It needs a GPU or a day."),
+        Option(help="paper is the method as published, with fine-tuning. It needs a GPU or days."),
     ] = "default",
     fold: Fold = 1,
     format: Format = None,
@@ -50,6 +61,18 @@ def train(
     random_head: Annotated[
         bool | None, Option(help="Fine-tune from a random head, not a fitted one.")
     ] = None,
+    actors: Annotated[
+        str | None, Option(help="On video: a class that the detector knows, motion or selective-search.")
+    ] = None,
+    streams: Annotated[Streams | None, Option(help="On video: what the scores are made from.")] = None,
+    motion_filter: Annotated[
+        MotionFilter | None, Option(help="On video: drop regions that do not move.")
+    ] = None,
+    networks: Annotated[Networks | None, Option(help="On video: the backbone, or the thesis's two.")] = None,
+    classifier: Annotated[
+        Classifier | None, Option(help="On video: what turns features into scores.")
+    ] = None,
+    key_seconds: KeySeconds = None,
 ) -> None:
     """Train a model on your own labels. Options that show no default take the preset's."""
     given = dict(locals())
@@ -63,18 +86,19 @@ def train(
 def _show(model: "Model", out: Path, data: Path, format: str | None) -> None:
     done = model.training
     assert done is not None
-    kinds = counted(len(model.classes), model.task.removesuffix("s"))
-    lines = [f"Trained {kinds} on {counted(done.photos, 'photo')} ({counted(done.people, 'example')}): {out}"]
+    kinds = counted(len(model.classes), "attribute" if model.task == "attributes" else "action")
+    noun = "photo" if model.takes_photos else "video"
+    lines = [f"Trained {kinds} on {counted(done.media, noun)} ({counted(done.examples, 'example')}): {out}"]
     if done.cross_validated is not None:
-        figure = "accuracy" if model.task == "actions" else "mAP"
+        figure = "mAP" if model.task == "attributes" else "accuracy"
         lines.append(
             f"Cross-validated {figure}: {done.cross_validated:.1%} (on the folds that chose the settings)"
         )
     if done.last_loss is not None:
         lines.append(f"Fine-tuning took the training loss from {done.first_loss:.3g} to {done.last_loss:.3g}")
-    if done.held_out_photos:
+    if done.held_out_media:
         command = shlex.join(
             ["actscope", "evaluate", str(out), str(data), *(["--format", format] if format else [])]
         )
-        lines.append(f"To score the {counted(done.held_out_photos, 'photo')} held out: {command}")
+        lines.append(f"To score the {counted(done.held_out_media, noun)} held out: {command}")
     typer.echo(printable("\n".join(lines)))

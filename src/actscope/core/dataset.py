@@ -14,11 +14,16 @@ from actscope.core.boxes import Box, Floats
 from actscope.core.errors import ActscopeError, FileError
 from actscope.core.tracks import Footage, Track
 
-Task: TypeAlias = Literal["actions", "attributes", "objects", "tubes"]
+Task: TypeAlias = Literal["actions", "attributes", "objects", "tubes", "clips"]
 Split: TypeAlias = Literal["train", "val", "test"]
 Targets: TypeAlias = NDArray[np.int8]
 
 YES, NO, UNKNOWN = 1, 0, -1
+
+
+def learnable(targets: Targets) -> NDArray[np.bool_]:
+    """The classes that have an example for and one against."""
+    return (targets == YES).any(axis=0) & (targets == NO).any(axis=0)
 
 
 @dataclass(frozen=True, slots=True)
@@ -64,6 +69,7 @@ class Instance:
 
     For `tubes` an instance is one person doing one thing along a `track`, so several actions at once are
     several instances. With no `label` the person does none of the classes, or, if `ignored`, may do any.
+    For `clips` each video has one instance, whose track is the whole of every frame.
     """
 
     media: Media
@@ -98,6 +104,10 @@ class Dataset:
     keypoint_names: tuple[str, ...] = ()
     unscored: tuple[str, ...] = ()
     class_ids: Mapping[str, str] = field(default_factory=dict)
+
+    @property
+    def on_video(self) -> bool:
+        return self.task in ("tubes", "clips")
 
     @property
     def folds(self) -> int:

@@ -62,4 +62,14 @@ class Tube:
         return self.start_frame + len(self.boxes)
 
 
-Result: TypeAlias = Person | Attributes | Tube
+@dataclass(frozen=True)
+class Clip:
+    """A whole video's class."""
+
+    media: str | None
+    label: str
+    score: float
+    scores: dict[str, float]
+
+
+Result: TypeAlias = Person | Attributes | Tube | Clip

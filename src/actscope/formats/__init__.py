@@ -38,6 +38,7 @@ from actscope.formats import (
     voc_action,
     yolo,
 )
+from actscope.formats.clip_task import ClipFolders, to_clip_dataset
 from actscope.formats.collector import Collector
 from actscope.formats.parsing import read_bytes
 from actscope.formats.source import Source
@@ -83,8 +84,9 @@ READERS: dict[str, Format] = {
     "yolo": Format(yolo),
     "predictions": Format(corrected, corrected_tubes),
     "csv": Format(table, video_table),
-    "folders": Format(folders),
+    "folders": Format(folders, ClipFolders()),
 }
+_ON_VIDEO = ("tubes", "clips")
 _LABEL_SUFFIXES = (".csv", ".json", ".tsv", ".txt", ".xml")
 
 
@@ -100,14 +102,17 @@ def read(path: str | os.PathLike[str], format: str | None = None, task: str | No
     for name, (photos, video) in READERS.items():
         if format not in (None, name):
             continue
-        only_video = format is not None and (photos is None or task == "tubes")
-        if video and (only_video or (task in (None, "tubes") and video.recognises(source))):
-            if task not in (None, "tubes"):
+        if name == "folders":  # these have no boxes, and are taken for photos unless they are not
+            video = None if task == "tubes" or (not task and folders.recognises(source)) else video
+        only_video = format is not None and (photos is None or task in _ON_VIDEO)
+        if video and (only_video or (task in (None, *_ON_VIDEO) and video.recognises(source))):
+            if task not in (None, *_ON_VIDEO):
                 raise ActscopeError(f"{name} labels are on video, so the task is tubes, not {task}")
             tracks = VideoCollector(source)
             video.read(source, tracks)
-            return to_tube_dataset(tracks, name)
-        if photos and task != "tubes" and (format or photos.recognises(source)):
+            dataset = to_tube_dataset(tracks, name)
+            return to_clip_dataset(dataset) if task == "clips" or name == "folders" else dataset
+        if photos and task not in _ON_VIDEO and (format or photos.recognises(source)):
             found = Collector(source, cast("Task | None", task))
             photos.read(source, found)
             return to_dataset(found, name)
@@ -116,13 +121,14 @@ def read(path: str | os.PathLike[str], format: str | None = None, task: str | No
 
 def _unrecognised(source: Source, format: str | None, task: str | None) -> ActscopeError:
     if format:
-        return ActscopeError(f"{format} labels are on photos, so the task cannot be tubes")
+        return ActscopeError(f"{format} labels are on photos, so the task cannot be {task}")
     if empty := next((file for file in source.files(*_LABEL_SUFFIXES) if not read_bytes(file, 1)), None):
         return FileError(empty, "the file is empty, and no other labels were recognised")
     for name, (photos, video) in READERS.items():
         if task and video and video.recognises(source):
+            fitting = "clips" if name == "folders" else "tubes"
             return FileError(
-                source.path, f"these {name} labels are on video, so the task is tubes, not {task}"
+                source.path, f"these {name} labels are on video, so the task is {fitting}, not {task}"
             )
         if task and photos and name != "folders" and photos.recognises(source):
             return FileError(

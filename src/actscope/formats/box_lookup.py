@@ -23,7 +23,7 @@ class BoxLookup:
 
     def __init__(self, data: str | os.PathLike[str] | Dataset) -> None:
         dataset = data if isinstance(data, Dataset) else formats.read(data)
-        if dataset.task == "tubes" or not any(each.box for each in dataset.instances):
+        if dataset.on_video or not any(each.box for each in dataset.instances):
             raise ActscopeError(f"The labels given for the boxes ({dataset.format}) have no boxes on photos.")
         if lost := [each for each in dataset.problems if each.left_out]:
             log.warning(

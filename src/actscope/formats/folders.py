@@ -16,11 +16,14 @@ _SYSTEM_FILES = {"thumbs.db", "desktop.ini"}
 
 
 def recognises(source: Source) -> bool:
-    return not source.is_file and len({folders[0] for _, folders in _places(source).values() if folders}) > 1
+    return (
+        not source.is_file
+        and len({folders[0] for _, folders in places_of(source.photos, source).values() if folders}) > 1
+    )
 
 
 def read(source: Source, found: Collector) -> None:
-    places = _places(source)
+    places = places_of(source.photos, source)
     for path, (split, folders) in places.items():
         with found.at(path):
             if not folders:
@@ -35,8 +38,8 @@ def read(source: Source, found: Collector) -> None:
                 raise BadEntry("not a photo, going by its suffix")
 
 
-def _places(source: Source) -> dict[Path, _Place]:
-    chains = {path: source.folders_of(path) for path in source.photos}
+def places_of(files: list[Path], source: Source) -> dict[Path, _Place]:
+    chains = {path: source.folders_of(path) for path in files}
     distinct = set(chains.values())
     # Beside `running` and `resting`, `training` is a class.
     flat = all(len(chain) <= 1 for chain in distinct) and not all(split_named(c[0]) for c in distinct if c)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,6 +20,22 @@ class PeopleFeatures:
     context: Floats  # (N, R, D)
     regions: Floats  # (N, R, 4), NaN where a person has fewer than R
     priors: Floats  # (N, R), at most 0: how likely each region is to matter, whatever the class
+
+    @classmethod
+    def plain(cls, boxes: Floats, person: Floats | None = None) -> PeopleFeatures:
+        """With no scene and no regions."""
+        person = np.zeros((len(boxes), 1), np.float32) if person is None else person
+        nothing, no_region = np.zeros_like(person), np.full((len(boxes), 1, 4), np.nan, np.float32)
+        return cls(boxes, person, nothing, nothing[:, None], no_region, np.zeros((len(boxes), 1), np.float32))
+
+    def row(self, place: int) -> PeopleFeatures:
+        return PeopleFeatures(*(values[place : place + 1].copy() for values in vars(self).values()))
+
+    def halved(self) -> PeopleFeatures:
+        """With vectors in half precision, as they are cached."""
+        return replace(
+            self, **{name: getattr(self, name).astype(np.float16) for name in ("person", "scene", "context")}
+        )
 
     @classmethod
     def join(cls, parts: Sequence[PeopleFeatures]) -> PeopleFeatures:

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import logging
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TypeVar
 
@@ -37,6 +37,11 @@ class Schedule:
     max_gradient_norm: float | None = None
     half: bool = False
     checkpoint_seconds: float = 120.0
+    rate_factors: Mapping[str, float] = field(default_factory=dict)  # by the start of a parameter's name
+
+    def rate_of(self, name: str) -> float:
+        factors = (factor for start, factor in self.rate_factors.items() if name.startswith(start))
+        return self.learning_rate * next(factors, 1.0)
 
 
 def fine_tune(
@@ -54,9 +59,8 @@ def fine_tune(
     """
     trained = {name: each for name, each in network.named_parameters() if each.requires_grad}
     device = next(iter(trained.values())).device
-    optimiser = torch.optim.SGD(
-        trained.values(), schedule.learning_rate, schedule.momentum, weight_decay=schedule.weight_decay
-    )
+    groups = [{"params": [each], "lr": schedule.rate_of(name)} for name, each in trained.items()]
+    optimiser = torch.optim.SGD(groups, momentum=schedule.momentum, weight_decay=schedule.weight_decay)
     scaler = torch.amp.GradScaler(device.type, enabled=schedule.half and device.type != "cpu")
     losses = _resume(checkpoint, trained, optimiser)
     network.train()
@@ -115,6 +119,6 @@ def _resume(path: Path, trained: dict[str, nn.Parameter], optimiser: torch.optim
     for name, parameter in trained.items():
         parameter.data.copy_(tensors[f"weight/{name}"])
         if (momentum := tensors.get(f"momentum/{name}")) is not None:
-            optimiser.state[parameter]["momentum_buffer"] = momentum.to(parameter.device, copy=True)
+            optimiser.state[parameter]["momentum_buffer"] = torch.empty_like(parameter).copy_(momentum)
     log.info("Resuming fine-tuning after step %d", len(tensors["losses"]))
     return tensors["losses"].tolist()

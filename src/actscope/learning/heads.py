@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal, TypeAlias
 
 import numpy as np
@@ -12,22 +12,17 @@ from actscope.core.boxes import Floats
 from actscope.core.settings import Settings
 from actscope.learning.context import PeopleFeatures, choose_regions, eligible_regions
 
-# How logits become scores: a softmax with "none of these" as one more class, one without, or each alone.
-Link: TypeAlias = Literal["open", "softmax", "logistic"]
+# How logits become scores: a softmax with "none of these" as one more class, one without, each through a
+# logistic, or each as it is.
+Link: TypeAlias = Literal["open", "softmax", "logistic", "linear"]
 
 
 @dataclass(frozen=True)
 class Verdicts:
     probabilities: Floats  # (N, classes)
-    none: Floats  # (N,): what "none of these" scores on the same scale
+    none: Floats  # (N, classes): what each must score to apply
     applies: NDArray[np.bool_]  # (N, classes)
     evidence: Floats  # (N, classes, 4), NaN for a person without regions
-
-    @classmethod
-    def nobody(cls, classes: int) -> Verdicts:
-        return cls(
-            np.empty((0, classes)), np.empty(0), np.empty((0, classes), bool), np.empty((0, classes, 4))
-        )
 
 
 @dataclass(frozen=True)
@@ -40,6 +35,20 @@ class Weights:
     bias: Floats  # (rows,)
     prior: Floats  # (1,)
     cutoffs: Floats  # (rows,): the logit from which a class applies. An open head has no use for them.
+    extra: Floats = field(default_factory=lambda: np.zeros((0, 0)))  # (rows, E), for what only video shows
+
+    @classmethod
+    def linear(cls, person: Floats, extra: Floats, bias: Floats) -> Weights:
+        return cls(person, 0 * person, 0 * person, bias, np.zeros(1), 0 * bias, extra)
+
+
+@dataclass(frozen=True)
+class Habits:
+    """What labels on video teach besides the classes."""
+
+    corrections: Floats  # see `fit_corrections`
+    prominence: Floats  # see `fit_prominence`
+    switch_cost: Floats  # (1,), in nats times seconds
 
 
 @dataclass(frozen=True)
@@ -49,7 +58,7 @@ class ContextHead:
     weights: Weights
     settings: Settings
 
-    def __call__(self, features: PeopleFeatures) -> Verdicts:
+    def __call__(self, features: PeopleFeatures, extras: Floats | None = None) -> Verdicts:
         weights, count = self.weights, len(self.classes)
         by_region = np.moveaxis(features.context @ weights.context.T, 2, 0) + weights.prior * features.priors
         eligible = eligible_regions(features.boxes, features.regions, self.settings)
@@ -59,17 +68,22 @@ class ContextHead:
         logits = (
             features.person @ weights.person.T + features.scene @ weights.scene.T + context.T + weights.bias
         )
+        if extras is not None:
+            logits = logits + extras @ weights.extra.T
         best = winners[0, :count].T[..., None]
         evidence = np.where(best >= 0, np.take_along_axis(features.regions, best, axis=1), np.nan)
         return Verdicts(*self._decide(logits.astype(float)), evidence)
 
     def _decide(self, logits: Floats) -> tuple[Floats, Floats, NDArray[np.bool_]]:
         count, cutoffs = len(self.classes), self.weights.cutoffs
+        if self.link == "linear":
+            return logits, np.broadcast_to(cutoffs, logits.shape), logits >= cutoffs
         if self.link == "logistic":
             probabilities = np.exp(-np.logaddexp(0, -logits))
-            return probabilities, (1 - probabilities).prod(axis=1), logits >= cutoffs
+            return probabilities, (1 - probabilities) * np.exp(cutoffs), logits >= cutoffs
         best = logits[:, :count].argmax(axis=1)
         total = np.logaddexp.reduce(logits, axis=1)
         none = logits[:, count] if self.link == "open" else cutoffs[best]
         applies = (np.arange(count) == best[:, None]) & (logits[:, :count] >= none[:, None])
-        return np.exp(logits[:, :count] - total[:, None]), np.exp((none - total).clip(max=1)), applies
+        rival = np.broadcast_to(np.exp((none - total).clip(max=1))[:, None], applies.shape)
+        return np.exp(logits[:, :count] - total[:, None]), rival, applies

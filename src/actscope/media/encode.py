@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
-from contextlib import closing, suppress
+from contextlib import closing, nullcontext, suppress
 from fractions import Fraction
 from itertools import chain
 from pathlib import Path
@@ -22,7 +22,7 @@ _SAMPLE_RATE = 48_000
 _BT709_MATRIX = 1  # as a stream tag; `Colorspace` numbers the converter's tables
 
 
-def write_mp4(target: Path, frames: Iterable[tuple[Frame, Pixels]], source: Video) -> None:
+def write_mp4(target: Path, frames: Iterable[tuple[Frame, Pixels]], source: Video | None) -> None:
     """Show each picture when its frame was shown. An odd side gains one line, as H.264 needs."""
     frames = iter(frames)
     first, first_pixels = next(frames)
@@ -36,7 +36,7 @@ def write_mp4(target: Path, frames: Iterable[tuple[Frame, Pixels]], source: Vide
                 packet.duration = durations.pop(packet.pts)
                 output.mux(packet)
 
-        with closing(_Sound(source, output)) as sound:
+        with closing(_Sound(source, output)) if source else nullcontext() as sound:
             for frame, pixels in chain([(first, first_pixels)], frames):
                 padding = [(0, pixels.shape[0] % 2), (0, pixels.shape[1] % 2), (0, 0)]
                 picture = reformatter.reformat(
@@ -48,7 +48,8 @@ def write_mp4(target: Path, frames: Iterable[tuple[Frame, Pixels]], source: Vide
                 picture.pts, picture.time_base = round(frame.seconds / _TICK), _TICK
                 durations[picture.pts] = round(frame.duration_seconds / _TICK)
                 write(picture)
-                sound.write_until(frame.seconds + frame.duration_seconds)
+                if sound:
+                    sound.write_until(frame.seconds + frame.duration_seconds)
             write(None)
 
 

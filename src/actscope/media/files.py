@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -20,13 +21,20 @@ def is_video(path: Path) -> bool:
     return path.suffix.lower() in VIDEO_SUFFIXES
 
 
-def find_media(path: Path) -> list[Path]:
+def find_media(path: Path, *, frame_folders: bool = False) -> list[Path]:
     """A file itself, or the photos and videos below a folder in name order, less hidden ones
     and sub-folders of annotated results.
 
     A folder that has none or cannot be listed is given as it is, so that reading it reports why.
+    With `frame_folders`, a folder of several pictures and no video stands for them.
     """
-    return list(_walk(path, set())) or [path]
+    found = list(_walk(path, set())) or [path]
+    if not frame_folders:
+        return found
+    pictures = Counter(each.parent for each in found if each.suffix.lower() in PHOTO_SUFFIXES)
+    with_video = {each.parent for each in found if is_video(each)}
+    folders = {folder for folder, count in pictures.items() if count > 1} - with_video
+    return list(dict.fromkeys(each.parent if each.parent in folders else each for each in found))
 
 
 def _walk(folder: Path, seen: set[str]) -> Iterator[Path]:

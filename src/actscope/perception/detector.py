@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 from actscope.core.boxes import Floats, Pixels, clip, from_centres, nms, sizes
 from actscope.core.errors import ModelError
@@ -16,6 +17,7 @@ from actscope.perception.runtime import Runtime
 _SURE = 0.9
 _LIKELY = 0.7
 _POSSIBLE = 0.4  # enough to call for a closer look
+_FAINT = 0.1  # enough to go on following somebody
 _MIN_PERSON = 32  # pixels; nothing can be told of a smaller one
 
 # Input sizes are given as the side of a square with as many pixels, which is what they cost.
@@ -41,24 +43,33 @@ class Detections:
         return cls(np.empty((0, 4)), np.empty(0), np.empty((0, 4)), np.empty((0, 0)), False)
 
     def count_above(self, confidence: float = _SURE) -> int:
-        """How many of the first people to trust. The surest always counts."""
-        return max(min(1, len(self.people)), int((self.confidences >= confidence).sum()))
+        """How many of the first people to trust. The surest needs only to be likely."""
+        return max(int((self.confidences[:1] >= _LIKELY).sum()), int((self.confidences >= confidence).sum()))
+
+    @property
+    def sure(self) -> NDArray[np.bool_]:
+        return np.arange(len(self.people)) < self.count_above()
 
 
 class Detector:
     """Takes a glance at low resolution, and a close look if that hints at small people or shows none."""
 
-    def __init__(self, checkpoint: Checkpoint, runtime: Runtime) -> None:
-        self._person = self.class_names(checkpoint).index("person")
+    def __init__(self, checkpoint: Checkpoint, runtime: Runtime, actor: str = "person") -> None:
+        """`actor` is the class whose boxes are taken as the people."""
+        if actor not in (names := self.class_names(checkpoint)):
+            known = ", ".join(sorted(set(names) - {"n/a"}))
+            raise ModelError(
+                f"The detector has no class {actor!r}. Actors may be motion, or one of: {known}."
+            )
+        self._person = names.index(actor)
         self._network = runtime.open("detector", checkpoint)
 
     @staticmethod
     def class_names(checkpoint: Checkpoint) -> list[str]:
         named = checkpoint.read_json("config.json").get("id2label", {})
-        names = [named[number].lower() for number in sorted(named, key=int)]
-        if "person" not in names:
-            raise ModelError(f"{checkpoint.folder}: not a detector with a class named 'person'")
-        return names
+        if not named:
+            raise ModelError(f"{checkpoint.folder}: not a detector with named classes")
+        return [named[number].lower() for number in sorted(named, key=int)]
 
     def __call__(self, pictures: Sequence[Picture], *, closely: bool = False) -> list[Detections]:
         """`closely` skips the glance, as when the frame before needed the close look."""
@@ -87,13 +98,13 @@ class Detector:
 
         as_person, as_thing = scores[:, self._person], np.delete(scores, self._person, axis=1).max(axis=1)
         large_enough = sizes(boxes).max(axis=1) >= min(_MIN_PERSON, _side(picture) / 4)
-        people = np.flatnonzero((as_person >= _POSSIBLE) & large_enough)
+        people = np.flatnonzero((as_person >= _FAINT) & large_enough)
         people = people[nms(boxes[people], as_person[people], 0.7)]
         things = np.flatnonzero(as_thing > as_person)
         things = things[nms(boxes[things], as_thing[things], 0.6)][:_MAX_THINGS]
-        any_small = (sizes(boxes[people])[:, 1] < _SMALL_PERSON * _side(picture)).any()
+        possible = people[as_person[people] >= _POSSIBLE]
+        any_small = (sizes(boxes[possible])[:, 1] < _SMALL_PERSON * _side(picture)).any()
         needs_close_look = bool(any_small or not (as_person[people] >= _SURE).any())
-        people = people[as_person[people] >= _LIKELY]
         return Detections(boxes[people], as_person[people], boxes[things], scores[things], needs_close_look)
 
 

@@ -7,17 +7,14 @@ import os
 import zlib
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, TypeAlias
 
 import numpy as np
-from numpy.typing import NDArray
 from safetensors.numpy import load, save
 
 from actscope.core.errors import ActscopeError
 from actscope.core.files import replacing
+from actscope.core.snapshot import Arrays
 from actscope.perception.cache import cache_folder, shrink, writing_to_cache
-
-Arrays: TypeAlias = dict[str, NDArray[Any]]
 
 _DEFAULT_GIGABYTES = 10
 _SLACK = 0.1  # of the limit: what may be written between two clear-outs

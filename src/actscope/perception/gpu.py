@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from actscope.core.boxes import Floats
 from actscope.perception.building import build_network
 from actscope.perception.checkpoint import Checkpoint
+from actscope.perception.runtime import Runtime
 
 _VALUES_PER_BATCH = 32 * 224 * 224 * 3
 
@@ -22,6 +23,13 @@ def available_gpus() -> list[str]:
     if torch.cuda.is_available():
         return ["cuda", *(f"cuda:{number}" for number in range(torch.cuda.device_count()))]
     return ["mps"] if torch.backends.mps.is_available() else []
+
+
+def uses_half(runtime: Runtime) -> bool:
+    """Whether mixed precision is wanted and would be quicker. On a CPU that takes bf16 instructions."""
+    return runtime.precision == "fast" and (
+        runtime.device != "cpu" or torch.cpu.get_capabilities().get("avx512_bf16", False)
+    )
 
 
 class TorchNetwork:

@@ -13,7 +13,8 @@ from numpy.typing import NDArray
 from actscope.core.errors import MediaError
 from actscope.core.files import content_hash
 from actscope.core.threads import map_ahead
-from actscope.media.files import require_content
+from actscope.media.files import is_video, require_content
+from actscope.media.frame_folder import frame_files
 from actscope.media.photo import read_photo
 from actscope.media.picture import resize
 from actscope.perception.cache import digest
@@ -33,8 +34,11 @@ def take_prints(paths: Sequence[Path]) -> Iterator[Print | MediaError]:
 
     def take(path: Path) -> Print | MediaError:
         try:
-            require_content(path)
-            content = content_hash(path)
+            if path.is_dir():
+                return _of_video(digest(*map(_content, frame_files(path))))
+            content = _content(path)
+            if is_video(path):
+                return _of_video(content)
             if (stored := cache.get(key := digest("look", content))) is None:
                 cache.put(key, stored := {"look": _look(path)})
         except MediaError as problem:
@@ -59,6 +63,16 @@ def twins(these: Sequence[Print], those: Sequence[Print]) -> dict[int, int]:
         for start, block in alike(these, those)
         for row in np.flatnonzero(block.any(axis=1))
     }
+
+
+def _content(path: Path) -> str:
+    require_content(path)
+    return content_hash(path)
+
+
+def _of_video(content: str) -> Print:
+    """It looks like nothing but itself: all that one fixed camera records would seem the same."""
+    return Print(content, content[:16])
 
 
 def _look(path: Path) -> NDArray[np.uint8]:

@@ -29,10 +29,10 @@ class RegionTower(nn.Module):
         super().__init__()
         self.normalise, self._patch = Normalise(checkpoint), checkpoint.patch_size
         self._from_timm = checkpoint.family == "timm"
-        self.model: Any = (
+        self.model = (
             _load_timm(checkpoint) if self._from_timm else load_pretrained(transformers.AutoModel, checkpoint)
         )
-        self._is_vgg = type(self.model).__name__ == "VGG"
+        self._is_vgg = isinstance(self.model, timm.models.VGG)
         if self._is_vgg:
             pools = [
                 place for place, layer in enumerate(self.model.features) if isinstance(layer, nn.MaxPool2d)
@@ -81,7 +81,7 @@ class RegionTower(nn.Module):
         return states[:, -math.prod(grid) :].unflatten(1, grid).permute(0, 3, 1, 2)  # class tokens come first
 
 
-def _load_timm(checkpoint: Checkpoint) -> nn.Module:
+def _load_timm(checkpoint: Checkpoint) -> Any:
     config = checkpoint.read_json("config.json")
     name = config["architecture"]
     if name not in timm.list_models():  # a name could also point timm at a download

@@ -29,7 +29,7 @@ T = TypeVar("T")
 
 def write_label_sheet(dataset: Dataset, target: Path) -> None:
     """Up to twelve photos or frames, evenly spaced through the set. `target`'s suffix picks the file type."""
-    video = dataset.task == "tubes"
+    video = dataset.on_video
     cells = list(_frames(dataset) if video else _photos(dataset))
     if not cells:
         raise FileError(

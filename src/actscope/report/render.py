@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from contextlib import closing, suppress
+from itertools import groupby
+from operator import attrgetter
 from pathlib import Path
 
 import numpy as np
@@ -11,10 +13,11 @@ from PIL import Image
 
 from actscope.core.boxes import Pixels, centres
 from actscope.core.errors import IncompleteVideoError
-from actscope.core.results import Attributes, Person, Tube
+from actscope.core.results import Attributes, Clip, Person, Tube
 from actscope.core.threads import read_ahead
 from actscope.media.encode import write_mp4
 from actscope.media.frame import Frame
+from actscope.media.frame_folder import FrameFolder, open_frames
 from actscope.media.photo import read_photo
 from actscope.media.video import Video
 from actscope.report.drawing import Mark, draw_marks
@@ -29,11 +32,11 @@ def render_photo(source: Path, people: Sequence[Person | Attributes], target: Pa
     Image.fromarray(pixels).save(target, "JPEG", quality=92, subsampling=0)
 
 
-def render_video(source: Path, tubes: Sequence[Tube], target: Path) -> None:
+def render_video(source: Path, results: Sequence[Tube | Clip], target: Path) -> None:
     """Of a damaged video, the frames that can be read."""
-    video = Video(source)
-    with closing(read_ahead(_annotated(video, tubes), 2)) as frames:
-        write_mp4(target, frames, video)
+    video = open_frames(source)
+    with closing(read_ahead(_annotated(video, results), 2)) as frames:
+        write_mp4(target, frames, video if isinstance(video, Video) else None)
 
 
 def _photo_mark(number: int, person: Person | Attributes) -> Mark:
@@ -47,7 +50,10 @@ def _photo_mark(number: int, person: Person | Attributes) -> Mark:
     return Mark.of(number, "", np.array(person.box), label, score, np.array(evidence) if evidence else None)
 
 
-def _annotated(video: Video, tubes: Sequence[Tube]) -> Iterator[tuple[Frame, Pixels]]:
+def _annotated(video: Video | FrameFolder, results: Sequence[Tube | Clip]) -> Iterator[tuple[Frame, Pixels]]:
+    clips = [each for each in results if isinstance(each, Clip)]
+    # An SVM's tubes go on far below the score at which their action applies.
+    tubes = [each for each in results if isinstance(each, Tube) and each.score >= 0]
     waiting = sorted(tubes, key=lambda tube: -tube.start_frame)
     showing: list[Tube] = []
     with suppress(IncompleteVideoError):
@@ -56,15 +62,29 @@ def _annotated(video: Video, tubes: Sequence[Tube]) -> Iterator[tuple[Frame, Pix
                 showing.append(waiting.pop())
             showing = [tube for tube in showing if frame.index < tube.stop_frame]
             pixels = frame.to_rgb(*frame.size)
-            draw_marks(pixels, [_mark(tube, frame) for tube in showing])
+            whole = np.array([0.0, 0, *frame.size])
+            marks = [Mark.of(0, "", whole, each.label, each.score, None) for each in clips]
+            by_person = groupby(
+                sorted(showing, key=lambda tube: (tube.person, -tube.score)), attrgetter("person")
+            )
+            draw_marks(pixels, marks + [_mark(list(same), frame) for _, same in by_person])
             yield frame, pixels
 
 
-def _mark(tube: Tube, frame: Frame) -> Mark:
+def _mark(tubes: list[Tube], frame: Frame) -> Mark:
+    """One person's, best first. Of several actions at once, the likeliest one's evidence is shown."""
+    tube, labels = tubes[0], [each.label for each in tubes if each.label]
     box, evidence = tube.boxes[frame.index - tube.start_frame], None
     if tube.evidence and tube.evidence_frame is not None:
         seconds_per_frame = (tube.end_seconds - tube.start_seconds) / len(tube.boxes)
         if abs(frame.index - tube.evidence_frame) * seconds_per_frame <= _EVIDENCE_SECONDS:
             moved = centres(box) - centres(tube.boxes[tube.evidence_frame - tube.start_frame])
             evidence = np.array(tube.evidence) + np.tile(moved, 2)
-    return Mark.of(tube.person - 1, f"#{tube.person}", box, tube.label, tube.score, evidence)
+    return Mark.of(
+        tube.person - 1,
+        f"#{tube.person}",
+        box,
+        ", ".join(labels) or None,
+        tube.score if len(tubes) == 1 else None,
+        evidence,
+    )

@@ -10,7 +10,7 @@ import re
 import shutil
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from importlib.metadata import version
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -25,7 +25,7 @@ from safetensors.numpy import load_file, save
 from actscope.core.boxes import Floats
 from actscope.core.errors import ActscopeError, FileError
 from actscope.core.files import content_hash, replacing, require_writable, writing_to
-from actscope.learning.heads import Weights
+from actscope.learning.heads import Habits, Weights
 from actscope.store.record import FORMAT, Record, Split
 
 INDEX = "model.json"
@@ -40,7 +40,8 @@ class Stored:
     weights: Weights
     thing_vectors: Floats
     split: Split
-    tuned: Path | None = None  # a fine-tuned backbone's weights
+    tuned: Path | None = None  # a fine-tuned backbone's weights, or those of the published networks
+    habits: Habits | None = None
 
 
 @dataclass(frozen=True)
@@ -71,7 +72,11 @@ def require_room(folder: Path, *, overwrite: bool) -> None:
 
 def write_model(folder: Path, stored: Stored, *, overwrite: bool = False) -> None:
     require_room(folder, overwrite=overwrite)
-    tensors = vars(stored.weights) | {"things": stored.thing_vectors}
+    tensors = (
+        vars(stored.weights)
+        | {"things": stored.thing_vectors}
+        | (vars(stored.habits) if stored.habits else {})
+    )
     head = save({name: np.ascontiguousarray(values, np.float32) for name, values in tensors.items()})
     with writing_to(folder), FileLock(folder / ".lock"):
         require_room(folder, overwrite=overwrite)
@@ -100,6 +105,9 @@ def read_model(folder: Path) -> Stored:
     try:
         tensors = load_file(head)
         things = tensors.pop("things")
+        habits = None
+        if record.method != "rstar" and record.settings.networks == "frozen":
+            habits = Habits(**{each.name: tensors.pop(each.name) for each in fields(Habits)})
         weights = Weights(**tensors)
     except (SafetensorError, KeyError, TypeError) as error:
         raise FileError(head, f"not a model's head ({error})") from error
@@ -108,7 +116,7 @@ def read_model(folder: Path) -> Stored:
         raise FileError(folder / INDEX, cause)
     split = _read_json(_verified(folder, files.split), Split)
     return Stored(
-        record, weights, things, split, _verified(folder, files.backbone) if files.backbone else None
+        record, weights, things, split, _verified(folder, files.backbone) if files.backbone else None, habits
     )
 
 

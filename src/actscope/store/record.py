@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Literal
 
-from actscope.core.settings import Settings
+from actscope.core.dataset import Task
+from actscope.core.settings import Method, Settings
 from actscope.learning.heads import Link
 
 FORMAT = 1
@@ -21,12 +21,12 @@ class Pretrained:
 
 @dataclass(frozen=True)
 class Training:
-    """How a model came about. `cross_validated` is the accuracy for actions and the mAP for attributes."""
+    """How a model came about. `cross_validated` is the mAP for attributes, and otherwise the accuracy."""
 
-    photos: int
-    people: int
-    held_out_photos: int
-    fold: int
+    media: int
+    examples: int
+    held_out_media: int = 0
+    fold: int = 1
     penalty: float | None = None
     trust_in_names: float | None = None
     cross_validated: float | None = None
@@ -36,8 +36,8 @@ class Training:
 
 @dataclass(frozen=True)
 class Record:
-    method: Literal["rstar"]
-    task: Literal["actions", "attributes"]
+    method: Method
+    task: Task
     classes: tuple[str, ...]
     link: Link
     settings: Settings
@@ -49,7 +49,7 @@ class Record:
 
 @dataclass(frozen=True)
 class Seen:
-    """A photo, by its path within the set and by its content and look."""
+    """A file, by its path within the set and by its content and look."""
 
     name: str
     content: str

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
-from actscope.core.boxes import Floats, Indices, pairwise_iou
+from actscope.core.boxes import Floats, Indices
 
 
 class Path(NamedTuple):
@@ -23,16 +23,7 @@ def edge_scores(before: Floats, after: Floats, affinity: Floats, weight: float =
 
 def best_path(edges: Sequence[Floats]) -> Path:
     """The path with the largest sum, where `edges[t][i, j]` joins node i of frame t to node j of the next."""
-    totals = np.zeros(len(edges[0]))
-    sources = []
-    for edge in edges:
-        arrivals = totals[:, None] + edge
-        sources.append(arrivals.argmax(axis=0))
-        totals = arrivals.max(axis=0)
-    nodes = [totals.argmax()]
-    for source in reversed(sources):
-        nodes.append(source[nodes[-1]])
-    return Path(np.array(nodes[::-1]), float(totals.max()))
+    return next(disjoint_paths(edges))
 
 
 def disjoint_paths(edges: Sequence[Floats], *, exit_score: float | None = None) -> Iterator[Path]:
@@ -42,20 +33,14 @@ def disjoint_paths(edges: Sequence[Floats], *, exit_score: float | None = None) 
     there on are -1.
     """
     counts = np.array([len(edges[0]), *(edge.shape[1] for edge in edges)])
-    # The extra last row and column are the way out, which all paths share and none returns from.
-    left = [np.pad(edge.astype(float), (0, 1), constant_values=-np.inf) for edge in edges]
+    # The extra last node is the way out, which all paths share and none returns from.
+    dense = np.full((len(edges), counts.max() + 1, counts.max() + 1), -np.inf, np.float32)
+    for block, edge in zip(dense, edges, strict=True):
+        block[: len(edge), : edge.shape[1]] = edge
+    gains = np.where(np.arange(dense.shape[1]) < counts[:, None], 0.0, -np.inf)
     if exit_score is not None:
-        for edge in left:
-            edge[:, -1] = exit_score
-        left[0][-1] = -np.inf
-    while np.isfinite((path := best_path(left)).score):
-        nodes = np.where(path.nodes < counts, path.nodes, -1)
-        for edge, (source, target) in zip(left, pairwise(nodes), strict=True):
-            if source >= 0:
-                edge[source] = -np.inf
-            if target >= 0:
-                edge[:, target] = -np.inf
-        yield Path(nodes, path.score)
+        dense[:, :, -1], gains[1:, -1] = exit_score, 0
+    return _paths(gains, dense, float(dense.max()), counts)
 
 
 def link_boxes(
@@ -63,13 +48,27 @@ def link_boxes(
 ) -> Iterator[Path]:
     """The published method for one action: tubes that span every frame, best first.
 
-    As published, a tube's score is its T - 1 edges divided by T.
+    As published, a tube's score is its T - 1 edges divided by T, so inner frames count twice.
     """
-    if len(boxes) == 1:
-        yield from (Path(np.array([node]), float(scores[0][node])) for node in np.argsort(-scores[0]))
-        return
-    edges = [
-        edge_scores(scores[frame], scores[frame + 1], pairwise_iou(before, after), overlap_weight)
-        for frame, (before, after) in enumerate(pairwise(boxes))
-    ]
-    yield from (Path(path.nodes, path.score / len(boxes)) for path in disjoint_paths(edges))
+    from actscope.temporal.viterbi import overlaps
+
+    counts = np.array([len(each) for each in scores])
+    real = np.arange(max(1, counts.max())) < counts[:, None]
+    gains, sides = np.full(real.shape, -np.inf), np.zeros((*real.shape, 4), np.float32)
+    gains[real], sides[real] = np.concatenate(scores), np.concatenate(boxes)
+    gains[1:-1] *= 2
+    edges = overlaps(np.ascontiguousarray(sides.swapaxes(1, 2)), overlap_weight)
+    for path in _paths(gains, edges, max(0.0, overlap_weight), counts):
+        yield Path(path.nodes, path.score / len(boxes))
+
+
+def _paths(gains: Floats, edges: NDArray[np.float32], peak: float, counts: Indices) -> Iterator[Path]:
+    from actscope.temporal.viterbi import search  # Numba is slow to import, and photos never need it
+
+    while True:
+        nodes, score = search(gains, edges, peak)
+        if not np.isfinite(score):
+            return
+        real = nodes < counts
+        gains[real, nodes[real]] = -np.inf
+        yield Path(np.where(real, nodes, -1), score)

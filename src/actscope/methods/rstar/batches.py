@@ -11,15 +11,16 @@ import numpy as np
 from actscope.core.boxes import Floats, centres, pairwise_iou, sizes
 from actscope.core.dataset import Targets
 from actscope.core.errors import MediaError
+from actscope.core.progress import Progress
+from actscope.core.snapshot import Arrays
 from actscope.learning.context import within_bounds
 from actscope.learning.heads import Link
 from actscope.media.photo import read_photo
 from actscope.media.picture import WORKING_SIDE, Picture
 from actscope.methods.rstar.photos import Request, survey, through_cache
-from actscope.methods.rstar.train import Example, Progress
+from actscope.methods.rstar.train import Example
+from actscope.perception.describer import Describer
 from actscope.perception.detector import Detections
-from actscope.perception.feature_cache import Arrays
-from actscope.perception.observer import Describer
 from actscope.perception.people import Plan, plan_passes
 from actscope.perception.regions import Candidates, Scene, candidates
 

@@ -13,14 +13,16 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from actscope.core.dataset import UNKNOWN, YES
+from actscope.core.progress import Progress
 from actscope.learning.context import choose_regions
 from actscope.learning.finetune import Schedule, fine_tune
 from actscope.learning.heads import Link, Weights
 from actscope.methods.rstar.batches import Batches, Sample
-from actscope.methods.rstar.train import Example, Progress
+from actscope.methods.rstar.train import Example
 from actscope.perception.building import build_network
 from actscope.perception.cache import cache_folder, digest
-from actscope.perception.observer import Describer
+from actscope.perception.describer import Describer
+from actscope.perception.gpu import uses_half
 
 _INITIAL_SPREAD = 0.01
 _MAX_GRADIENT_NORM = 10.0  # with a fitted head, whose large weights would otherwise wreck the backbone
@@ -44,7 +46,7 @@ def train_end_to_end(
         settings.learning_rate,
         settings.seed,
         max_gradient_norm=_MAX_GRADIENT_NORM if start else None,
-        half=runtime.precision == "fast" and runtime.device != "cpu",
+        half=uses_half(runtime),
     )
     data = [
         (each.request.content, np.asarray(each.request.boxes).tolist(), each.targets.tolist())

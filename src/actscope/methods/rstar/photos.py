@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -13,20 +13,20 @@ from PIL import Image
 
 from actscope.core.boxes import Floats, areas, pairwise_iou
 from actscope.core.errors import MediaError
+from actscope.core.snapshot import Arrays
 from actscope.core.threads import in_batches, map_ahead
 from actscope.learning.context import PeopleFeatures
 from actscope.media.photo import as_picture, read_photo
 from actscope.media.picture import WORKING_SIDE, Picture
 from actscope.perception.cache import digest
+from actscope.perception.describer import Describer
 from actscope.perception.detector import Detections
-from actscope.perception.feature_cache import Arrays, FeatureCache
-from actscope.perception.observer import Describer
+from actscope.perception.feature_cache import FeatureCache
 from actscope.perception.regions import Scene
 
 Photo: TypeAlias = Path | Image.Image | NDArray[Any]
 
 _BATCH = 24
-_VECTORS = ("person", "scene", "context")
 
 
 @dataclass(frozen=True)
@@ -92,12 +92,7 @@ def describe_cached(
 
     def compute(missing: list[Request]) -> Iterator[Arrays | MediaError]:
         for each in describe(describer, missing):
-            if isinstance(each, PeopleFeatures):
-                yield vars(
-                    replace(each, **{name: getattr(each, name).astype(np.float16) for name in _VECTORS})
-                )
-            else:
-                yield each or {}
+            yield vars(each.halved()) if isinstance(each, PeopleFeatures) else each or {}
 
     for place, arrays in through_cache(describer.key, requests, compute):
         yield (

@@ -2,26 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import partial
-from typing import TypeAlias
 
 import numpy as np
 
 from actscope.core.dataset import Targets
 from actscope.core.errors import MediaError
+from actscope.core.progress import Progress
 from actscope.learning.context import PeopleFeatures
 from actscope.learning.fitting import Fit, fit_head
 from actscope.learning.heads import Link
-from actscope.learning.words import name_directions
 from actscope.methods.rstar.photos import Request, describe_cached
-from actscope.perception.observer import Describer
-from actscope.perception.text import phrase_weights
-
-Progress: TypeAlias = Callable[
-    [str, int, int], None
-]  # what is being done, how much of it is, and of how much
+from actscope.perception.describer import Describer
 
 _MAX_REGIONS = 48  # a person; Selective Search gives hundreds, and predictions use them all
 
@@ -43,10 +36,7 @@ def train_frozen(
     on_progress: Progress,
 ) -> Fit:
     """Its `checked` counts the examples' people in order."""
-    settings, names = describer.settings, None
-    if describer.backbone_weights.reads_text:
-        embed = partial(phrase_weights, checkpoint=describer.backbone_weights, runtime=describer.runtime)
-        names = name_directions(classes, embed)
+    settings, names = describer.settings, describer.name_directions(classes)
     parts = {}
     for place, features in describe_cached(describer, [each.request for each in examples]):
         if isinstance(features, MediaError):

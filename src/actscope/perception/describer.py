@@ -1,4 +1,4 @@
-"""A detector and a backbone, working together on pictures."""
+"""A detector and a backbone, describing the people in pictures."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ from actscope.core.boxes import Floats
 from actscope.core.settings import Settings
 from actscope.core.threads import map_ahead
 from actscope.learning.context import PeopleFeatures
-from actscope.learning.heads import ContextHead, Verdicts
+from actscope.learning.words import name_directions
 from actscope.media.picture import Picture
 from actscope.perception.backbone import Backbone
 from actscope.perception.cache import digest
@@ -24,7 +24,7 @@ from actscope.perception.people import plan_passes
 from actscope.perception.proposals import selective_search
 from actscope.perception.regions import Scene, candidates
 from actscope.perception.runtime import Runtime
-from actscope.perception.text import embed_phrases
+from actscope.perception.text import embed_phrases, phrase_weights
 
 _RECIPE = 1  # raise this when the same settings come to give other features
 _THING_PROMPT = "a person with a {}"
@@ -51,6 +51,12 @@ class Describer:
             things = _THING_WEIGHT * (things - things.mean(axis=0))
         return cls(settings, backbone, detector, things, runtime)
 
+    def embed(self, phrases: Sequence[str]) -> Floats:
+        return phrase_weights(phrases, self.backbone_weights, self.runtime)
+
+    def name_directions(self, classes: Sequence[str]) -> Floats | None:
+        return name_directions(classes, self.embed) if self.backbone_weights.reads_text else None
+
     def with_tuned(self, weights: Path | None) -> Describer:
         return (
             replace(self, backbone_weights=replace(self.backbone_weights, tuned=weights)) if weights else self
@@ -62,7 +68,7 @@ class Describer:
 
     @cached_property
     def detector(self) -> Detector:
-        return Detector(self.detector_weights, self.runtime)
+        return Detector(self.detector_weights, self.runtime, self.settings.actors)
 
     @cached_property
     def finding_key(self) -> str:
@@ -122,22 +128,3 @@ class Describer:
             for place, plan in plans.items()
         }
         return [features.get(place) for place in range(len(scenes))]
-
-
-@dataclass(frozen=True)
-class ContextObserver:
-    """A whole model, as the video loop sees it."""
-
-    describer: Describer
-    head: ContextHead
-
-    @property
-    def classes(self) -> tuple[str, ...]:
-        return self.head.classes
-
-    def detect(self, pictures: Sequence[Picture], *, closely: bool = False) -> list[Detections]:
-        return self.describer.find(pictures, closely=closely)
-
-    def judge(self, scenes: Sequence[Scene]) -> list[Verdicts]:
-        nobody = Verdicts.nobody(len(self.classes))
-        return [self.head(each) if each else nobody for each in self.describer.describe(scenes)]
