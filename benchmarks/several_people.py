@@ -5,7 +5,7 @@ other's. Between clips a lane shows real footage without people.
 """
 
 import argparse
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice, pairwise
 from pathlib import Path
 
@@ -13,11 +13,13 @@ import numpy as np
 
 import actscope
 from actscope.core.boxes import centres
+from actscope.core.dataset import Dataset, Instance, Media
+from actscope.core.tracks import Footage, FrameSet, Timing, Track
 from actscope.media.sample import street_footage
 from actscope.media.video import Video
 from benchmarks.jhmdb import WORDS, Clip, frame_overlaps, read_clips, tube_iou
 
-WIDTH, HEIGHT, RATE = 320, 240, 30
+WIDTH, HEIGHT, RATE = 320, 240, 25
 EMPTY_FRAMES = 30  # the sample footage opens with a shot of a road from above
 
 
@@ -56,14 +58,29 @@ def lane_pictures(showings, length):
     yield from (empty[min(at, EMPTY_FRAMES - 1)] for at in range(length - shown))
 
 
+def video_map(showings, length, tubes) -> float:
+    media = Media(
+        Path("composite"), (2 * WIDTH, HEIGHT), footage=Footage(Timing(RATE), FrameSet.of_spans([0, length]))
+    )
+    instances = tuple(
+        Instance(media, label=each.clip.label, track=Track(person, frames, each.boxes, frames >= 0))
+        for person, each in enumerate(showings)
+        for frames in [np.arange(each.start, each.stop)]
+    )
+    labels = Dataset("composite", "tubes", tuple(WORDS.values()), (media,), instances)
+    return actscope.score_tubes(labels, tubes).video_map
+
+
 def measure(model, clips) -> dict[str, float]:
     showings = schedule(clips, np.random.default_rng(0))
     length = max(showing.stop for showing in showings) + RATE
     lanes = [lane_pictures([each for each in showings if each.lane == lane], length) for lane in (0, 1)]
-    stream, tubes = model.stream(), []
+    stream, tubes = model.stream(media="composite"), []
     for index, pictures in enumerate(zip(*lanes, strict=True)):
         tubes += stream.push(actscope.Frame.of(np.hstack(pictures), index, index / RATE, 1 / RATE))
-    tubes += stream.flush()
+    tubes = [
+        replace(each, label=WORDS.get(each.label, each.label), scores={}) for each in tubes + stream.flush()
+    ]
 
     switches, found, actors_of, on_an_actor = 0, 0, {}, set()
     for number, showing in enumerate(showings):
@@ -94,6 +111,7 @@ def measure(model, clips) -> dict[str, float]:
     return {
         "actors": len(showings),
         "minutes": minutes,
+        "video-mAP": video_map(showings, length, tubes),
         "found with the right class and IoU 0.5": found / len(showings),
         "identity switches": switches,
         "identity switches a minute": switches / minutes,
@@ -110,11 +128,12 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("jhmdb", type=Path)
     parser.add_argument("--split", choices=["train", "test"], default="test")
-    parser.add_argument("--clips", type=int, default=100)
+    parser.add_argument("--trained", action="store_true", help="on split 1's plain clips, not from words")
     arguments = parser.parse_args()
     clips = read_clips(arguments.jhmdb, arguments.split)
-    chosen = [clips[at] for at in np.random.default_rng(0).permutation(len(clips))[: arguments.clips]]
-    for name, value in measure(actscope.from_words(WORDS.values()), chosen).items():
+    chosen = [clips[at] for at in np.random.default_rng(0).permutation(len(clips))]
+    model = actscope.train(arguments.jhmdb) if arguments.trained else actscope.from_words(WORDS.values())
+    for name, value in measure(model, chosen).items():
         print(f"{name}: {value:.3g}")
 
 

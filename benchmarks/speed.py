@@ -65,6 +65,7 @@ def main():
     parser.add_argument("--stanford40", type=Path, required=True)
     parser.add_argument("--small", type=Path, required=True, help="a folder of 320x240 videos")
     parser.add_argument("--large", type=Path, required=True, help="a silent 1080p video of two people")
+    parser.add_argument("--model", type=Path, help="one that was trained on video, to time on --small too")
     arguments = parser.parse_args()
     photos = [person.media.path for person in sample(arguments.stanford40, "test", 41)[1]]
     model, plain = actscope.from_words(WORDS.values()), PlainPipeline(WORDS.values())
@@ -73,7 +74,11 @@ def main():
 
     compare_photos(photos, model, plain)
     videos = sorted(arguments.small.rglob("*.avi"))
-    compare_video("320x240", videos[:: max(1, len(videos) // 12)][:12], model, plain, 24)
+    videos, warm_up = videos[:: max(1, len(videos) // 12)][:12], videos[1]
+    models = {"words": model} | ({"trained": actscope.load(arguments.model)} if arguments.model else {})
+    for name, each in models.items():
+        list(each.predict(warm_up))
+        compare_video(f"320x240, {name}", videos, each, plain, 24)
     with TemporaryDirectory() as scratch:
         compare_video("1080p", [looped(arguments.large, Path(scratch, "large.mp4"), 20, 30)], model, plain, 5)
 

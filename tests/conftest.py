@@ -111,3 +111,10 @@ def command():
         return done
 
     return run
+
+
+@pytest.fixture(scope="session")
+def gliding_labels(tmp_path_factory):
+    from tests.puppets import write_gliding
+
+    return write_gliding(tmp_path_factory.mktemp("gliding"))

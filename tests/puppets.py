@@ -8,6 +8,7 @@ from actscope.learning.context import PeopleFeatures
 from actscope.perception.detector import Detections
 from actscope.temporal.labelling import Manner
 from actscope.temporal.timeline import Sighting
+from tests.clips import write_video
 
 RED, BLUE = (220, 30, 30), (30, 40, 220)
 RATE = 20
@@ -65,3 +66,31 @@ def tubes_of(pictures, **options):
     stream = predictor(**options)
     tubes = [tube for frame in frames(pictures) for tube in stream.push(frame)] + stream.flush()
     return sorted(tubes, key=lambda tube: (tube.person, tube.start_frame))
+
+
+def gliding(action, seed, count=40):
+    """The pictures and boxes of a figure that slides sideways or hops."""
+    start = int(np.random.default_rng(seed).integers(60, 140))
+    lift = [int(35 * np.sin(at / 2.5)) for at in range(count)]
+    boxes = [
+        figure(start + 3 * at) if action == "slide" else figure(start) + np.array([0, up, 0, up])
+        for at, up in enumerate(lift)
+    ]
+    return [draw([(RED, box)], scenery=seed) for box in boxes], boxes
+
+
+def write_gliding(folder, clips=4):
+    """A CSV of tubes and its videos, in class folders. The last clip of each action is for testing."""
+    lines = ["video,frame,person,label,x1,y1,x2,y2,split"]
+    for action in ("hop", "slide"):
+        (folder / action).mkdir(parents=True)
+        for seed in range(clips):
+            pictures, boxes = gliding(action, seed)
+            write_video(folder / action / f"{action}{seed}.mp4", pictures)
+            split = "test" if seed == clips - 1 else "train"
+            lines += [
+                f"{action}/{action}{seed}.mp4,{frame},1,{action},{','.join(map(str, box))},{split}"
+                for frame, box in enumerate(boxes)
+            ]
+    (folder / "labels.csv").write_text("\n".join(lines))
+    return folder / "labels.csv"

@@ -34,7 +34,7 @@ def rewritten(labels, folder, change):
 def test_train_save_load_and_evaluate(street_labels, street_stills, tmp_path):
     trained = actscope.train(street_labels, out=tmp_path / "model")
     loaded = actscope.load(tmp_path / "model")
-    assert (loaded.task, loaded.classes, loaded.training.photos) == (
+    assert (loaded.task, loaded.classes, loaded.training.media) == (
         "actions",
         ("riding a bike", "walking"),
         6,
@@ -126,7 +126,7 @@ def test_missing_and_damaged_photos_are_named_and_the_rest_is_used(street_labels
     labels = rewritten(street_labels, tmp_path / "set", str)
     (labels.parent / "116.jpg").unlink()
     (labels.parent / "190.jpg").write_bytes((labels.parent / "190.jpg").read_bytes()[:3000])
-    assert actscope.train(labels).training.photos == 4
+    assert actscope.train(labels).training.media == 4
     assert "labels.csv, line 2" in caplog.text
     assert "190.jpg: the photo is damaged" in caplog.text
 
