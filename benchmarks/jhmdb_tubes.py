@@ -15,8 +15,6 @@ VARIANTS = {
     "no context": {"context": "none"},
     "svm": {"classifier": "svm"},
     "whole frames": {"task": "clips"},
-    "key frames 1 s": {"key_seconds": 1.0},
-    "key frames 0.25 s": {"key_seconds": 0.25},
 }
 RUNNERS_UP = 0.001
 
@@ -37,17 +35,21 @@ def show(name: str, rows: list[dict[str, float]]) -> None:
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("jhmdb", type=Path)
-    parser.add_argument("--variants", nargs="+", choices=VARIANTS, default=list(VARIANTS))
-    parser.add_argument("--folds", nargs="+", type=int, default=[1, 2, 3])
+    parser.add_argument("--variants", nargs="*", choices=VARIANTS, default=list(VARIANTS))
+    parser.add_argument("--spacings", nargs="*", type=float, default=[1, 0.5, 0.25], help="tried on split 1")
     arguments = parser.parse_args()
     data = formats.read(arguments.jhmdb)
     for name in arguments.variants:
-        models = [actscope.train(data, fold=fold, **VARIANTS[name]) for fold in arguments.folds]
+        models = [actscope.train(data, fold=fold, **VARIANTS[name]) for fold in (1, 2, 3)]
         show(name, [figures(model.evaluate(data)) for model in models])
         if models[0].task == "tubes":
             for model in models:
                 model.runners_up = RUNNERS_UP
             show("  with runners-up", [figures(model.evaluate(data)) for model in models])
+    for seconds in arguments.spacings:
+        model = actscope.train(data)
+        model.key_seconds = seconds
+        show(f"key frames {seconds} s apart", [figures(model.evaluate(data))])
 
 
 if __name__ == "__main__":

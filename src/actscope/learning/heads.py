@@ -49,6 +49,7 @@ class Habits:
     corrections: Floats  # see `fit_corrections`
     prominence: Floats  # see `fit_prominence`
     switch_cost: Floats  # (1,), in nats times seconds
+    usual_seconds: Floats  # (classes,): how long each action lasts
 
 
 @dataclass(frozen=True)

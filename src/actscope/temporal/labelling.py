@@ -23,6 +23,7 @@ class Manner:
     exclusive: bool = True
     reach_seconds: float = 0.0
     switch_cost: float = 3.0
+    usual_seconds: tuple[float, ...] = (0.5,)  # for all classes or for each
 
 
 class Judge(Protocol):
@@ -50,7 +51,9 @@ class Labeller:
         """One that `waits` settles nothing until the person leaves."""
         step = max(key_seconds, _MIN_STEP_SECONDS)
         lag = None if waits else math.ceil(_LAG_SECONDS / step)
-        return cls(Labelling(media, manner.classes, manner.switch_cost / step, lag, runners_up))
+        return cls(
+            Labelling(media, manner.classes, manner.switch_cost / step, lag, manner.usual_seconds, runners_up)
+        )
 
     def take(self, stretch: Stretch, judge: Judge) -> list[Tube]:
         if stretch.person not in self.in_view:

@@ -13,7 +13,6 @@ from actscope.temporal.linking import best_path
 
 MAX_TUBE_SECONDS = 600.0  # a longer action goes on in another tube, so that memory stays bounded
 _FLOOR = 0.02  # on a probability, so that one wild key frame cannot force a change of label
-_BRIEF_SECONDS = 0.5  # a shorter tube's score is cut in proportion
 
 
 @dataclass(frozen=True)
@@ -27,6 +26,7 @@ class Labelling:
     classes: tuple[str, ...]
     switch_cost: float
     lag: int | None  # key frames
+    usual_seconds: tuple[float, ...]  # a shorter tube's score is cut in proportion
     runners_up: float = 1.0
 
 
@@ -137,7 +137,8 @@ class _Piece:
             labelling,
         )
         self._seconds = float(rows[0, 4]), float(rows[-1, 5])
-        weight = np.mean([each.weight for each in sightings]) * min(1, np.ptp(self._seconds) / _BRIEF_SECONDS)
+        whole = np.minimum(1, np.ptp(self._seconds) / np.array(labelling.usual_seconds))
+        weight = np.mean([each.weight for each in sightings]) * whole
         self._scores = weight * np.stack([each.scores for each in sightings])
         self.means = self._scores.mean(axis=0)
         self._frames = start_frame + np.arange(len(rows)), [each.frame for each in sightings]

@@ -13,7 +13,7 @@ from actscope.temporal.labelling import Manner
 from actscope.temporal.timeline import Sighting
 from actscope.temporal.windows import Window
 
-_MAX_CORRECTION = 0.4
+_CORRECTION_LIMITS = [-2, -2, -0.4, -0.4], [0.4, 0.4, 2, 2]  # so that no box turns inside out
 
 
 @dataclass(frozen=True)
@@ -28,7 +28,12 @@ class HeadJudge:
         manner = Manner(self.head.classes, exclusive=self.head.link != "logistic")
         if self.habits is None:
             return manner
-        return replace(manner, reach_seconds=REACH_SECONDS, switch_cost=float(self.habits.switch_cost[0]))
+        return replace(
+            manner,
+            reach_seconds=REACH_SECONDS,
+            switch_cost=float(self.habits.switch_cost[0]),
+            usual_seconds=tuple(self.habits.usual_seconds.tolist()),
+        )
 
     def __call__(self, window: Window) -> Sighting:
         glimpse, habits = window.centre, self.habits
@@ -48,5 +53,5 @@ class HeadJudge:
         return replace(
             sighting,
             weight=min(1.0, float(prominence / in_full)),
-            correction=correction.clip(-_MAX_CORRECTION, _MAX_CORRECTION),
+            correction=correction.clip(*_CORRECTION_LIMITS),
         )

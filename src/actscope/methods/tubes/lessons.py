@@ -9,7 +9,7 @@ from functools import partial
 
 import numpy as np
 
-from actscope.core.boxes import Floats, iou, sizes
+from actscope.core.boxes import Floats, centres, iou, share_inside, sizes
 from actscope.core.dataset import NO, UNKNOWN, Targets
 from actscope.core.settings import Settings
 from actscope.core.video_labels import VideoLabels
@@ -19,6 +19,7 @@ from actscope.temporal.tracking import Stretch
 from actscope.temporal.windows import Windows
 
 _SAME_IOU, _OTHER_IOU = 0.4, 0.2  # in between, nothing is learned
+_LOOSE_INSIDE, _LOOSE_OFFSET, _LOOSE_SIDE = 0.8, 0.25, 0.45
 _TIE = 0.05  # in IoU: two tracks of one person
 _MAX_WAITING = 120  # glimpses of somebody who may yet turn out to be labelled
 
@@ -47,7 +48,7 @@ def lessons_in(video: VideoLabels, stretches: Iterable[Stretch], settings: Setti
             glimpse = window.centre
             frame = _nearest_labelled(video, glimpse.frame, settings.key_seconds)
             people = video.at(glimpse.frame if frame is None else frame)
-            overlaps = iou(people.boxes, glimpse.box)
+            overlaps = _agreement(people.boxes, glimpse.box)
             best = overlaps.max(initial=0)
             if best >= _SAME_IOU:
                 row = overlaps.argmax()
@@ -71,6 +72,15 @@ def lessons_in(video: VideoLabels, stretches: Iterable[Stretch], settings: Setti
         if stretch.glimpse is None:
             del windows[follows]
             yield from (lesson for lesson, _ in waiting.pop(follows))
+
+
+def _agreement(labelled: Floats, box: Floats) -> Floats:
+    """IoU, raised to a match where a loosely drawn box has the person in its middle."""
+    overlaps = iou(labelled, box)
+    inside = share_inside(box[None], labelled)[0] >= _LOOSE_INSIDE
+    central = (np.abs(centres(labelled) - centres(box)) <= _LOOSE_OFFSET * sizes(labelled)).all(axis=1)
+    tall = (sizes(box) >= _LOOSE_SIDE * sizes(labelled)).any(axis=1)
+    return np.where(inside & central & tall, np.maximum(overlaps, _SAME_IOU), overlaps)
 
 
 def _resolved(queue: deque[tuple[Lesson, list[int]]], person: int, nothing: Targets) -> Iterator[Lesson]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import logging
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from itertools import compress
@@ -11,9 +12,11 @@ import numpy as np
 
 from actscope.core.boxes import Floats, Indices
 from actscope.core.dataset import NO, YES, Targets, learnable
+from actscope.core.defaults import KEY_SECONDS
 from actscope.core.errors import ActscopeError, IncompleteVideoError, MediaError
 from actscope.core.progress import Progress
 from actscope.core.settings import Settings
+from actscope.core.tracks import USUAL_RATE
 from actscope.core.video_labels import VideoLabels
 from actscope.learning.context import PeopleFeatures
 from actscope.learning.fitting import Fit, fit_head
@@ -30,6 +33,8 @@ MAX_LESSONS = 12_000  # about half a gigabyte
 _MIN_IDLE = 10  # glimpses of people who do nothing, for that to be learned
 _SEVERAL_AT_ONCE = 0.01  # the share of glimpses from which classes are taken not to exclude each other
 _MIN_GROUPS, _BLOCK_SECONDS = 5, 10.0  # with fewer groups, cross-validation divides the videos in time
+_USUAL_QUANTILE, _USUAL_SECONDS = 0.25, (0.5, 10.0)
+_SHORT_WHILE_SECONDS, _MIN_SWITCH_NATS = 2.5, 0.5
 _MIN_FOUND = 0.8
 _SVM_SHARPNESS = 2.0  # a margin to a logit
 
@@ -74,6 +79,7 @@ def train_frozen(watcher: FrozenWatcher, examples: Sequence[Example], on_progres
         ),
         fit_prominence(np.array([each.of_prominence for each in cues]), np.array(bystanders)),
         np.array([switch_cost]),
+        _usual_seconds(examples, classes),
     )
     if settings.classifier == "svm":
         return Trained(classes, link, _svms(features, extras, targets, settings), len(cues), habits)
@@ -120,9 +126,9 @@ def _gather(
         log.warning(
             "%d of the %d labelled actors were never found, and teach nothing. %s", missed, labelled, advice
         )
-    # As in a hidden Markov model: the odds against a change from one key frame to the next.
-    cost = np.log(max(2, steps / (changes + 1))) * max(settings.key_seconds, 0.5)
-    return taught.items(), bystanders.items(), float(cost)
+    # As in a hidden Markov model: the log odds against a change within a short while.
+    odds = steps * max(settings.key_seconds, 1 / USUAL_RATE) / (changes + 1) / _SHORT_WHILE_SECONDS
+    return taught.items(), bystanders.items(), KEY_SECONDS * max(_MIN_SWITCH_NATS, float(np.log(odds or 1)))
 
 
 def _targets(
@@ -144,6 +150,14 @@ def _targets(
     rows = (done == 1) | (idle & learns_idle)
     columns = np.column_stack([targets[:, kept] == YES, *([idle] if learns_idle else [])])
     return kept.tolist(), "open" if learns_idle else "softmax", rows.tolist(), columns[rows].astype(np.int8)
+
+
+def _usual_seconds(examples: Sequence[Example], classes: tuple[str, ...]) -> Floats:
+    lengths = defaultdict(list)
+    for video in (each.video for each in examples):
+        for instance, track in video.tracks:
+            lengths[instance.label].append((track.stop_frame - track.start_frame) / video.footage.timing.rate)
+    return np.clip([np.quantile(lengths[name], _USUAL_QUANTILE) for name in classes], *_USUAL_SECONDS)
 
 
 def _groups(taught: list[tuple[Lesson, int]]) -> Indices:
