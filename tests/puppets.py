@@ -69,13 +69,12 @@ def tubes_of(pictures, **options):
 
 
 def gliding(action, seed, count=40):
-    """The pictures and boxes of a figure that slides sideways or hops."""
+    """The pictures and boxes of a figure that slides sideways, hops, or both."""
     start = int(np.random.default_rng(seed).integers(60, 140))
-    lift = [int(35 * np.sin(at / 2.5)) for at in range(count)]
-    boxes = [
-        figure(start + 3 * at) if action == "slide" else figure(start) + np.array([0, up, 0, up])
-        for at, up in enumerate(lift)
-    ]
+    across, down = 3 * np.arange(count), (35 * np.sin(np.arange(count) / 2.5)).astype(int)
+    boxes = figure(start) + np.tile(
+        np.column_stack([("slide" in action) * across, ("hop" in action) * down]), 2
+    )
     return [draw([(RED, box)], scenery=seed) for box in boxes], boxes
 
 

@@ -11,7 +11,8 @@ if TYPE_CHECKING:
     from actscope.api.batch import Batch, Summary
     from actscope.api.caching import cache_info, clear_cache
     from actscope.api.inspecting import inspect
-    from actscope.api.model import Model, from_words, load
+    from actscope.api.loading import from_words, load
+    from actscope.api.model import Model
     from actscope.api.scoring import score, score_tubes
     from actscope.api.training import train
     from actscope.core.errors import (
@@ -33,7 +34,8 @@ _MODULES = {
     "api.batch": ("Batch", "Summary"),
     "api.caching": ("cache_info", "clear_cache"),
     "api.inspecting": ("inspect",),
-    "api.model": ("Model", "from_words", "load"),
+    "api.loading": ("from_words", "load"),
+    "api.model": ("Model",),
     "api.scoring": ("score", "score_tubes"),
     "api.training": ("train",),
     "core.errors": (

@@ -107,8 +107,9 @@ def test_attributes_with_unknown_labels(street_labels, street_stills, street, tm
     [walker] = model.predict(street_stills["walker"])
     assert (walker.labels, list(walker.evidence_by_label)) == (["suit"], ["suit"])
     assert model.evaluate(labels).map == 1
-    with pytest.raises(actscope.MediaError, match="takes photos, not video"):
-        list(model.predict(street))
+    assert {tube.label for tube in model.predict(street) if tube.start_frame <= 195 < tube.stop_frame} == {
+        "suit"
+    }
 
 
 @pytest.mark.parametrize(

@@ -1,10 +1,13 @@
 import shutil
+from itertools import product
 
 import numpy as np
 import pytest
 from PIL import Image
 
 import actscope
+from actscope import formats
+from actscope.core.boxes import share_inside
 from actscope.formats.predictions import to_line
 from actscope.methods.tubes import footage, published
 from actscope.perception.watching import FrozenWatcher
@@ -91,7 +94,7 @@ def test_an_interrupted_training_goes_on_within_a_video(gliding_labels, monkeypa
     monkeypatch.setattr(footage, "PART_FRAMES", 1000)
     looked_at.clear()
     assert actscope.train(gliding_labels, **BY_MOTION).fingerprint == resumed.fingerprint
-    assert len(looked_at) in (key_frames, 0)
+    assert len(looked_at) == key_frames
 
 
 def test_a_folder_of_frames_is_a_video_and_another_frame_rate_is_understood(gliding_labels, tmp_path):
@@ -115,17 +118,33 @@ def test_whole_frames_from_class_folders(gliding_labels, tmp_path):
     assert scores.accuracy == actscope.score(gliding_labels, tmp_path / "out", task="clips").accuracy == 1
 
 
-def test_the_paper_preset_finds_the_moving_figure(gliding_labels, tmp_path, monkeypatch):
+def test_two_actions_at_once(tmp_path):
+    rows = ["video,frame,person,label,x1,y1,x2,y2"]
+    for action, seed in product(("hop", "slide", "hop;slide"), range(3)):
+        pictures, boxes = gliding(action, seed)
+        name = write_video(tmp_path / f"{len(rows)}.mp4", pictures).name
+        rows += [f"{name},{frame},1,{action},{','.join(map(str, box))}" for frame, box in enumerate(boxes)]
+    (tmp_path / "labels.csv").write_text("\n".join(rows))
+    model = actscope.train(tmp_path / "labels.csv", **BY_MOTION)
+    for action in ("slide", "hop;slide"):
+        tubes = model.predict(write_video(tmp_path / "new.mp4", gliding(action, 9)[0]))
+        assert {tube.label for tube in tubes} - {None} == set(action.split(";"))
+
+
+def test_the_paper_preset_scores_the_right_action_higher(gliding_labels, tmp_path, monkeypatch):
     monkeypatch.setattr(published, "BATCH", 8)
-    actscope.train(gliding_labels, out=tmp_path, preset="paper", streams="motion", steps=2, key_seconds=0.7)
-    tubes = list(actscope.load(tmp_path).predict(gliding_labels.parent / "slide" / "slide3.mp4"))
-    assert {(tube.start_frame, tube.stop_frame) for tube in tubes} == {(0, 40)}
+    few = formats.read(gliding_labels).where(lambda media: media.path.stem[-1] == "0")
+    actscope.train(few, out=tmp_path, preset="paper", streams="motion", steps=2, key_seconds=2)
+    pictures, boxes = gliding("slide", 3, count=3)
+    tubes = list(actscope.load(tmp_path).predict(write_video(tmp_path / "new.mp4", pictures)))
+    assert [(tube.start_frame, tube.stop_frame) for tube in tubes] == [(0, 3)] * len(tubes)
     assert best(tubes).label == "slide"
+    assert share_inside(best(tubes).boxes[:1], boxes[:1]) > 0.4
 
 
 def test_the_published_baseline_weighs_flow_twice(gliding_labels, monkeypatch):
     monkeypatch.setattr(published, "BATCH", 8)
-    model = actscope.train(gliding_labels, task="clips", preset="paper", steps=2, key_seconds=1)
+    model = actscope.train(gliding_labels, task="clips", preset="paper", steps=1, key_seconds=2)
     assert model.head.weights.extra == pytest.approx(2 * model.head.weights.person)
     [clip] = model.predict(gliding_labels.parent / "hop" / "hop3.mp4")
     assert 0.5 <= clip.score <= 1

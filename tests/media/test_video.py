@@ -1,4 +1,6 @@
+from concurrent.futures import ThreadPoolExecutor
 from fractions import Fraction
+from itertools import islice
 
 import av
 import numpy as np
@@ -132,3 +134,11 @@ def test_awkward_real_clips(shared, name, count, size):
 def test_damaged_real_clips(shared, name, cause):
     with pytest.raises(MediaError, match=f"{name}: .*{cause}"):
         list(Video(shared / "clips" / name))
+
+
+def test_frames_can_be_converted_in_several_threads_at_once(street):
+    frames = list(islice(Video(street), 40))
+    alone = [frame.to_rgb(320, 136) for frame in frames]
+    with ThreadPoolExecutor(4) as pool:
+        for _ in range(10):
+            assert np.array_equal(list(pool.map(lambda frame: frame.to_rgb(320, 136), frames)), alone)

@@ -8,8 +8,11 @@ import pytest
 
 import actscope
 from actscope.store import folder as store
+from tests.clips import write_video
+from tests.puppets import gliding
 
 FORMAT_1 = Path(__file__).with_name("format_1")
+TUBES_1 = Path(__file__).with_name("format_1_tubes")
 
 
 @pytest.fixture
@@ -35,6 +38,13 @@ def test_a_model_of_format_1_opens_whole_and_gives_its_answers(street_frames):
         [person] = model.predict(street_frames[case["frame"]], boxes=[case["box"]])
         logit = np.log(person.scores["walking"] / person.scores["riding a bike"])
         assert logit == pytest.approx(case["logit"], abs=0.3)  # int8 differs a little between CPUs
+
+
+def test_a_model_for_tubes_of_format_1_gives_its_answers(tmp_path):
+    [tube] = actscope.load(TUBES_1).predict(write_video(tmp_path / "a.mp4", gliding("hop", 9)[0]))
+    expected = json.loads(TUBES_1.with_suffix(".json").read_text())
+    assert (tube.label, tube.score) == ("hop", pytest.approx(expected["score"], abs=0.05))
+    assert tube.boxes[13] == pytest.approx(expected["box"], abs=4)
 
 
 def test_a_model_from_words_is_saved_like_any(model, street_stills, tmp_path):

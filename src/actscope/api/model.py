@@ -1,11 +1,10 @@
-"""A model, and the ways to get one without training: from words, or from a folder."""
+"""A model, whichever way it was made."""
 
 from __future__ import annotations
 
 import io
 import os
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import replace
 from functools import cached_property
 from itertools import groupby, tee
 from pathlib import Path
@@ -16,13 +15,11 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from actscope.core.boxes import Floats
-from actscope.core.dataset import Task
-from actscope.core.errors import ActscopeError, BatchError, MediaError, ModelError
+from actscope.core.errors import ActscopeError, BatchError, MediaError
 from actscope.core.results import Clip, Result, Tube
-from actscope.core.settings import Method, People, Settings, check_key_seconds, require_choice
+from actscope.core.settings import People, Settings, require_choice
 from actscope.core.tracks import USUAL_RATE
-from actscope.learning.heads import ContextHead, Link
-from actscope.learning.words import clean_labels, weights_from_words
+from actscope.learning.heads import ContextHead
 from actscope.media.files import PHOTO_SUFFIXES, find_media, is_video
 from actscope.methods.frames.pooling import pooled
 from actscope.methods.rstar.photos import Photo, Request, describe
@@ -30,12 +27,10 @@ from actscope.methods.rstar.predict import judge_photo
 from actscope.methods.tubes.judge import HeadJudge
 from actscope.methods.tubes.predict import predict_video
 from actscope.perception.cache import digest
-from actscope.perception.checkpoint import Checkpoint
 from actscope.perception.describer import Describer
-from actscope.perception.runtime import Precision, Runtime
 from actscope.perception.watching import FrozenWatcher, Watcher
-from actscope.store.folder import Stored, read_model, write_model
-from actscope.store.record import Pretrained, Record, Split, Training
+from actscope.store.folder import Stored, write_model
+from actscope.store.record import Split, Training
 from actscope.temporal.predictor import LAG, TubePredictor
 
 if TYPE_CHECKING:
@@ -50,7 +45,6 @@ Source: TypeAlias = AnyPath | Image.Image | NDArray[Any]
 
 OnFrame: TypeAlias = Callable[[float, TubePredictor | None], None]
 
-_ONLY_PHOTOS = "a model for attributes takes photos, not video"
 _ONLY_VIDEO = "a model that was trained on video takes videos and folders of frames, not photos"
 
 
@@ -125,9 +119,8 @@ class Model:
             if not self.takes_photos:
                 raise ActscopeError(f"Given boxes apply to photos, and {_ONLY_VIDEO}.")
             boxes_of = box_source(boxes)
-        takes_video = boxes is None and self.task != "attributes"
         for are_videos, group in groupby(
-            items, lambda item: not self.takes_photos or (takes_video and _is_video(item))
+            items, lambda item: not self.takes_photos or (boxes is None and _is_video(item))
         ):
             if not are_videos:
                 yield from self._predict_photos(group, boxes_of)
@@ -158,8 +151,6 @@ class Model:
 
     def stream(self, *, media: str | None = None, lag: int | None = LAG) -> TubePredictor:
         """A predictor to push frames into. `media` is only copied into its tubes."""
-        if self.task == "attributes":
-            raise ActscopeError(f"{_ONLY_PHOTOS.capitalize()}.")
         return TubePredictor(
             self.watcher,
             self.judge,
@@ -225,9 +216,7 @@ class Model:
     ) -> Iterator[Iterator[Result]]:
         def request(photo: Photo) -> Request | MediaError:
             if isinstance(photo, Path) and is_video(photo):
-                return MediaError(
-                    photo, "given boxes apply to photos, not video" if boxes_of else _ONLY_PHOTOS
-                )
+                return MediaError(photo, "given boxes apply to photos, not video")
             try:
                 return Request(photo, boxes_of(photo)) if boxes_of else self.request_for(photo)
             except MediaError as problem:
@@ -236,95 +225,6 @@ class Model:
         to_describe, to_name = tee(photos)
         for features, photo in zip(describe(self.describer, map(request, to_describe)), to_name, strict=True):
             yield judge_photo(self.head, str(photo) if isinstance(photo, Path) else None, features)
-
-
-def from_words(
-    labels: str | Iterable[str],
-    *,
-    device: str = "auto",
-    precision: Precision = "fast",
-    key_seconds: float | None = None,
-    runners_up: float = 1.0,
-    backbone: AnyPath | None = None,
-    detector: AnyPath | None = None,
-) -> Model:
-    """A model for the named actions, such as `["running", "riding a bike"]` or the same with commas.
-
-    `backbone` (a SigLIP 2) and `detector` (a DETR-like one) are Hugging Face names or folders.
-    """
-    classes = clean_labels(labels)
-    _check_video_options(key_seconds, runners_up)
-    runtime = Runtime.choose(device, precision)
-    describer = Describer.of(Settings.of(backbone=backbone, detector=detector), runtime)
-    if not describer.backbone_weights.reads_text:
-        raise ModelError(f"{backbone}: labels in words need a fixed-resolution SigLIP 2 as the backbone")
-    record = new_record(describer, "rstar", "actions", classes, "open")
-    return Model(
-        Stored(record, weights_from_words(classes, describer.embed), describer.thing_vectors, Split()),
-        describer,
-        key_seconds,
-        runners_up,
-    )
-
-
-def load(
-    folder: AnyPath,
-    *,
-    device: str = "auto",
-    precision: Precision = "fast",
-    key_seconds: float | None = None,
-    runners_up: float = 1.0,
-    backbone: AnyPath | None = None,
-    detector: AnyPath | None = None,
-) -> Model:
-    """A saved model. `backbone` and `detector` say where the pretrained weights that it used are now."""
-    _check_video_options(key_seconds, runners_up)
-    runtime, stored = Runtime.choose(device, precision), read_model(Path(folder))
-    record = stored.record
-
-    def locate(moved: AnyPath | None, name: str, used: Pretrained) -> Checkpoint:
-        checkpoint = Checkpoint.locate(os.fspath(moved or name), used.revision)
-        if checkpoint.signature != used.signature:
-            raise ModelError(
-                f"{moved or name}: these are not the weights that {folder} was made with, {name}"
-            )
-        return checkpoint
-
-    describer = Describer(
-        record.settings,
-        locate(backbone, record.settings.backbone, record.backbone),
-        locate(detector, record.settings.detector, record.detector),
-        stored.thing_vectors,
-        runtime,
-    )
-    return Model(stored, describer, key_seconds, runners_up)
-
-
-def _check_video_options(key_seconds: float | None, runners_up: float) -> None:
-    check_key_seconds(key_seconds or 0)
-    if not 0 <= runners_up <= 1:
-        raise ActscopeError(f"runners_up cannot be {runners_up}. Choose a score from 0 to 1.")
-
-
-def new_record(
-    describer: Describer, method: Method, task: Task, classes: tuple[str, ...], link: Link
-) -> Record:
-    backbone, detector = describer.backbone_weights, describer.detector_weights
-    # A folder is recorded in full, since the model may be loaded from anywhere.
-    settings = replace(
-        describer.settings,
-        backbone=describer.settings.backbone if backbone.revision else str(backbone.folder),
-        detector=describer.settings.detector if detector.revision else str(detector.folder),
-    )
-    return Record(
-        method=method,
-        task=task,
-        classes=classes,
-        link=link,
-        settings=settings,
-        backbone=Pretrained(backbone.revision, backbone.signature),
-        detector=Pretrained(detector.revision, detector.signature),
-    )
 
 
 def _is_video(item: Photo) -> bool:

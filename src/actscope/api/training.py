@@ -15,7 +15,8 @@ from typing import Any
 import numpy as np
 
 from actscope.api.labelled import Data, read_people, readable
-from actscope.api.model import Model, new_record
+from actscope.api.loading import new_record
+from actscope.api.model import Model
 from actscope.api.partition import partition
 from actscope.core.dataset import UNKNOWN, YES, Dataset, Media, Problem, Targets, learnable
 from actscope.core.errors import ActscopeError
@@ -94,7 +95,7 @@ def train(
     assert stored.record.training
     training = replace(stored.record.training, held_out_media=len(split.held_out), fold=fold)
     model = Model(replace(stored, record=replace(stored.record, training=training), split=split), describer)
-    weakref.finalize(model, folder.cleanup)
+    weakref.finalize(model.describer, folder.cleanup)  # streams outlive the model, and hold this
     if dropped := [name for name in dataset.classes if name not in model.classes]:
         log.warning(
             "Left out of the model, for lack of training examples for or against: %s.", some_of(dropped, 20)

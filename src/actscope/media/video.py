@@ -7,6 +7,7 @@ from collections import defaultdict
 from collections.abc import Generator, Iterator
 from functools import partial
 from pathlib import Path
+from threading import get_ident
 from typing import Any
 
 import av
@@ -154,13 +155,14 @@ class _Converter:
         aspect = float(stream.sample_aspect_ratio or 1)
         self.size = (first.height, first.width) if self._sideways else (first.width, first.height)
         self.aspect = 1 / aspect if self._sideways else aspect
-        self._reformatters: dict[tuple[int, int], VideoReformatter] = defaultdict(VideoReformatter)
+        # By thread too: FFmpeg's scaler gives wrong pixels, or crashes, when two share it.
+        self._reformatters: dict[tuple[int, int, int], VideoReformatter] = defaultdict(VideoReformatter)
 
     def to_rgb(self, raw: av.VideoFrame, width: int, height: int) -> Pixels:
         if self._sideways:
             width, height = height, width
         hdr = raw.color_trc in _HDR
-        converted = self._reformatters[width, height].reformat(
+        converted = self._reformatters[get_ident(), width, height].reformat(
             raw,
             width,
             height,

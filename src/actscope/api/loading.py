@@ -1,0 +1,109 @@
+"""The ways to get a model without training: from words, or from a folder."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable
+from dataclasses import replace
+from pathlib import Path
+
+from actscope.api.model import AnyPath, Model
+from actscope.core.dataset import Task
+from actscope.core.errors import ActscopeError, ModelError
+from actscope.core.settings import Method, Settings, check_key_seconds
+from actscope.learning.heads import Link
+from actscope.learning.words import clean_labels, weights_from_words
+from actscope.perception.checkpoint import Checkpoint
+from actscope.perception.describer import Describer
+from actscope.perception.runtime import Precision, Runtime
+from actscope.store.folder import Stored, read_model
+from actscope.store.record import Pretrained, Record, Split
+
+
+def from_words(
+    labels: str | Iterable[str],
+    *,
+    device: str = "auto",
+    precision: Precision = "fast",
+    key_seconds: float | None = None,
+    runners_up: float = 1.0,
+    backbone: AnyPath | None = None,
+    detector: AnyPath | None = None,
+) -> Model:
+    """A model for the named actions, such as `["running", "riding a bike"]` or the same with commas.
+
+    `backbone` (a SigLIP 2) and `detector` (a DETR-like one) are Hugging Face names or folders.
+    """
+    classes = clean_labels(labels)
+    _check_video_options(key_seconds, runners_up)
+    runtime = Runtime.choose(device, precision)
+    describer = Describer.of(Settings.of(backbone=backbone, detector=detector), runtime)
+    if not describer.backbone_weights.reads_text:
+        raise ModelError(f"{backbone}: labels in words need a fixed-resolution SigLIP 2 as the backbone")
+    record = new_record(describer, "rstar", "actions", classes, "open")
+    return Model(
+        Stored(record, weights_from_words(classes, describer.embed), describer.thing_vectors, Split()),
+        describer,
+        key_seconds,
+        runners_up,
+    )
+
+
+def load(
+    folder: AnyPath,
+    *,
+    device: str = "auto",
+    precision: Precision = "fast",
+    key_seconds: float | None = None,
+    runners_up: float = 1.0,
+    backbone: AnyPath | None = None,
+    detector: AnyPath | None = None,
+) -> Model:
+    """A saved model. `backbone` and `detector` say where the pretrained weights that it used are now."""
+    _check_video_options(key_seconds, runners_up)
+    runtime, stored = Runtime.choose(device, precision), read_model(Path(folder))
+    record = stored.record
+
+    def locate(moved: AnyPath | None, name: str, used: Pretrained) -> Checkpoint:
+        checkpoint = Checkpoint.locate(os.fspath(moved or name), used.revision)
+        if checkpoint.signature != used.signature:
+            raise ModelError(
+                f"{moved or name}: these are not the weights that {folder} was made with, {name}"
+            )
+        return checkpoint
+
+    describer = Describer(
+        record.settings,
+        locate(backbone, record.settings.backbone, record.backbone),
+        locate(detector, record.settings.detector, record.detector),
+        stored.thing_vectors,
+        runtime,
+    )
+    return Model(stored, describer, key_seconds, runners_up)
+
+
+def _check_video_options(key_seconds: float | None, runners_up: float) -> None:
+    check_key_seconds(key_seconds or 0)
+    if not 0 <= runners_up <= 1:
+        raise ActscopeError(f"runners_up cannot be {runners_up}. Choose a score from 0 to 1.")
+
+
+def new_record(
+    describer: Describer, method: Method, task: Task, classes: tuple[str, ...], link: Link
+) -> Record:
+    backbone, detector = describer.backbone_weights, describer.detector_weights
+    # A folder is recorded in full, since the model may be loaded from anywhere.
+    settings = replace(
+        describer.settings,
+        backbone=describer.settings.backbone if backbone.revision else str(backbone.folder),
+        detector=describer.settings.detector if detector.revision else str(detector.folder),
+    )
+    return Record(
+        method=method,
+        task=task,
+        classes=classes,
+        link=link,
+        settings=settings,
+        backbone=Pretrained(backbone.revision, backbone.signature),
+        detector=Pretrained(detector.revision, detector.signature),
+    )
