@@ -27,7 +27,7 @@ def main():
     parser.add_argument(
         "coco", type=Path, help="val2017 in the YOLO layout; ids divisible by 3 are the test split"
     )
-    parser.add_argument("--photos", type=int, default=150)
+    parser.add_argument("--photos", type=int, default=100)
     arguments = parser.parse_args()
     data = formats.read(arguments.coco).where(
         lambda media: bool(media.size) and int(media.path.stem) % 3 == 0
