@@ -43,7 +43,7 @@ def main():
         picture = read_photo(media.path)
         [found] = ours([picture])
         boxes = {
-            "actscope": found.people[: found.count_above()],
+            "actscope": found.reported,
             "plain": plain(Image.fromarray(picture.pixels)),
         }
         wanted += len(large)

@@ -58,4 +58,4 @@ def test_duplicates_across_given_splits_are_warned_of(tmp_path, caplog):
         tmp_path / "set", {"train/a/1.png": 1, "train/b/2.png": 2, "test/a/large.jpg": 1, "test/b/3.png": 3}
     )
     assert sides(tmp_path / "set")[1] == ["test/a/large.jpg", "test/b/3.png"]
-    assert "duplicate a training photo: 1 (large.jpg and 1.png)" in caplog.text
+    assert "duplicate a training file: 1 (large.jpg and 1.png)" in caplog.text

@@ -135,7 +135,7 @@ def test_missing_and_damaged_photos_are_named_and_the_rest_is_used(street_labels
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"method": "parts"}, "Unknown method 'parts'"),
+        ({"method": "parts"}, "method for actions cannot be 'parts'"),
         ({"bounds": (0.8, 0.2)}, "bounds cannot be"),
         ({"stepz": 3}, "Unknown option 'stepz'"),
         ({"fold": 2}, "no fold 2"),

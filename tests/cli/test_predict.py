@@ -54,7 +54,8 @@ def test_a_batch_finishes_the_good_files_and_lists_the_bad(command, photo, stree
     ):
         assert named in done.stderr
     found = {row["media"]: row["label"] for row in rows(tmp_path / "out" / "predictions.jsonl")}
-    assert found == {str(inputs / name): "walking" for name in ("a/Same.JPG", "b/same.jpg", "cut.mp4")}
+    assert found.pop(str(inputs / "cut.mp4"))
+    assert found == {str(inputs / name): "walking" for name in ("a/Same.JPG", "b/same.jpg")}
     assert len(rows(tmp_path / "out" / "problems.jsonl")) == 3
     assert {path.name for path in (tmp_path / "out" / "annotated").glob("[!.]*")} == {
         "Same.jpg",

@@ -15,6 +15,7 @@ from actscope.perception.checkpoint import Checkpoint
 from actscope.perception.runtime import Runtime
 
 _SURE = 0.9
+_REPORTED = 0.87  # in a photo; chosen on COCO to make up for what a small input misses
 _LIKELY = 0.7
 _POSSIBLE = 0.4  # enough to call for a closer look
 _FAINT = 0.1  # enough to go on following somebody
@@ -45,6 +46,10 @@ class Detections:
     def count_above(self, confidence: float = _SURE) -> int:
         """How many of the first people to trust. The surest needs only to be likely."""
         return max(int((self.confidences[:1] >= _LIKELY).sum()), int((self.confidences >= confidence).sum()))
+
+    @property
+    def reported(self) -> Floats:
+        return self.people[: self.count_above(_REPORTED)]
 
     @property
     def sure(self) -> NDArray[np.bool_]:

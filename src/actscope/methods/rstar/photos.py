@@ -50,7 +50,7 @@ class Request:
     def people(self, picture: Picture, found: Detections) -> Floats:
         sure = found.people[: found.count_above()]
         if self.boxes is None:
-            return picture.whole[None] if self.whole_if_nobody and not len(sure) else sure
+            return picture.whole[None] if self.whole_if_nobody and not len(sure) else found.reported
         main = sure[areas(sure).argmax()] if len(sure) else picture.whole
         boxes = np.where(np.isnan(self.boxes), main, self.boxes)
         if self.snap and len(found.people):
