@@ -10,6 +10,8 @@ from numpy.typing import NDArray
 
 from actscope.core.boxes import Floats, Indices
 
+_LANES = 16  # rows are padded to whole vector registers
+
 
 class Path(NamedTuple):
     nodes: Indices  # one for each frame
@@ -50,14 +52,15 @@ def link_boxes(
 
     As published, a tube's score is its T - 1 edges divided by T, so inner frames count twice.
     """
-    from actscope.temporal.viterbi import overlaps
+    from actscope.temporal.viterbi import fill_overlaps
 
     counts = np.array([len(each) for each in scores])
-    real = np.arange(max(1, counts.max())) < counts[:, None]
+    real = np.arange(_LANES * (1 + (counts.max() - 1) // _LANES) or _LANES) < counts[:, None]
     gains, sides = np.full(real.shape, -np.inf), np.zeros((*real.shape, 4), np.float32)
     gains[real], sides[real] = np.concatenate(scores), np.concatenate(boxes)
     gains[1:-1] *= 2
-    edges = overlaps(np.ascontiguousarray(sides.swapaxes(1, 2)), overlap_weight)
+    edges = np.empty((len(counts) - 1, real.shape[1], real.shape[1]), np.float32)
+    fill_overlaps(edges, np.ascontiguousarray(sides.swapaxes(1, 2)), overlap_weight)
     for path in _paths(gains, edges, max(0.0, overlap_weight), counts):
         yield Path(path.nodes, path.score / len(boxes))
 
