@@ -4,6 +4,7 @@ from PIL import Image
 
 import actscope
 from actscope.core.boxes import centres, iou
+from actscope.media.video import Video
 
 
 def largest(people):
@@ -74,13 +75,17 @@ def test_bad_boxes_are_refused(model, street_stills, boxes, message):
 
 
 def test_both_players_keep_their_identity_through_the_crossing(model, shared):
-    tubes = list(model.predict(shared / "clips" / "test_video_structuralize.mp4"))
-    paths = {tube.person: {} for tube in tubes}
-    for tube in tubes:
-        paths[tube.person].update(enumerate(centres(tube.boxes)[:, 0], tube.start_frame))
-    one, other = sorted(paths.values(), key=len)[-2:]
-    together = sorted(one.keys() & other.keys())
-    assert together[0] == 0
-    assert len(together) > 200
-    sides = np.sign([one[frame] - other[frame] for frame in together])
-    assert sides[0] == -sides[-1]
+    """The one in blue disappears behind the one in white from about frame 155 to 190."""
+    video = shared / "clips" / "test_video_structuralize.mp4"
+    tubes, frames = list(model.predict(video)), list(Video(video))
+
+    def by_blueness(index):
+        shirts = {}
+        for tube in (each for each in tubes if each.start_frame <= index < each.stop_frame):
+            body = frames[index].picture().crop(tube.boxes[index - tube.start_frame], 32, 64)
+            red, green, blue = body.astype(int).transpose(2, 0, 1)
+            shirts[tube.person] = ((green - red > 50) & (blue - red > 70)).mean()  # not the wall's navy
+        return sorted(shirts, key=shirts.get)
+
+    assert len(by_blueness(45)) == 2
+    assert by_blueness(45) == by_blueness(240) == by_blueness(255)
