@@ -23,6 +23,7 @@ from actscope.methods.rstar.predict import judge_photo
 from actscope.methods.tubes.footage import stretches_in
 from actscope.metrics.precision import ApForm
 from actscope.metrics.scores import Scores, some_of
+from actscope.perception.feature_cache import FeatureCache
 from actscope.perception.prints import Print, twins
 from actscope.perception.watching import FrozenWatcher
 from actscope.store.record import Split
@@ -103,10 +104,10 @@ def _people(
 def _on_video(
     model: Model, dataset: Dataset, prints: Mapping[Media, Print], problems: list[str], on_progress: Progress
 ) -> list[Tube | Clip]:
-    results = []
+    results, cache = [], FeatureCache()
     for done, video in enumerate(videos_of(dataset), 1):
         try:
-            for result in _cached_or_predicted(model, video, prints[video.media].content):
+            for result in _cached_or_predicted(model, video, prints[video.media].content, cache):
                 results.append(result)
         except MediaError as problem:
             problems.append(str(problem))
@@ -114,12 +115,14 @@ def _on_video(
     return results
 
 
-def _cached_or_predicted(model: Model, video: VideoLabels, content: str) -> Iterator[Tube | Clip]:
+def _cached_or_predicted(
+    model: Model, video: VideoLabels, content: str, cache: FeatureCache
+) -> Iterator[Tube | Clip]:
     path, watcher = video.media.path, model.watcher
     if not isinstance(watcher, FrozenWatcher):
         return model.predict_video(path, folder_rate=video.footage.timing.rate)
     labeller = Labeller.of(model.judge.manner, str(path), model.key_seconds, runners_up=model.runners_up)
-    stretches = stretches_in(video, content, watcher, model.key_seconds)
+    stretches = stretches_in(video, content, watcher, model.key_seconds, cache)
     tubes = (tube for stretch in stretches for tube in labeller.take(stretch, model.judge))
     return pooled(str(path), model.classes, tubes) if model.task == "clips" else tubes
 

@@ -34,10 +34,10 @@ class _Part:
 
 
 def stretches_in(
-    video: VideoLabels, content: str, watcher: FrozenWatcher, key_seconds: float
+    video: VideoLabels, content: str, watcher: FrozenWatcher, key_seconds: float, cache: FeatureCache
 ) -> Iterator[Stretch]:
     """Those that prediction would give. Of a damaged video, what can be read, and then its error."""
-    path, rate, cache = video.media.path, video.footage.timing.rate, FeatureCache()
+    path, rate = video.media.path, video.footage.timing.rate
     part, frames = _Part([], KeyState(key_seconds), Tracker(LAG)), None
     with ExitStack() as stack:
         for start in count(0, PART_FRAMES):

@@ -27,6 +27,7 @@ from actscope.learning.svm import mine_svms, stream_scale
 from actscope.methods.tubes.cues import extra_blocks
 from actscope.methods.tubes.footage import stretches_in
 from actscope.methods.tubes.lessons import Lesson, lessons_in
+from actscope.perception.feature_cache import FeatureCache
 from actscope.perception.watching import FrozenWatcher
 
 MAX_LESSONS = 12_000  # about half a gigabyte
@@ -96,14 +97,14 @@ def _gather(
     watcher: FrozenWatcher, examples: Sequence[Example], on_progress: Progress
 ) -> tuple[list[tuple[Lesson, int]], list[Floats], float]:
     """Lessons with their groups, the bystanders' cues, and the cost of a change of label."""
-    settings = watcher.describer.settings
+    settings, cache = watcher.describer.settings, FeatureCache()
     taught: Reservoir[tuple[Lesson, int]] = Reservoir(MAX_LESSONS, settings.seed)
     bystanders: Reservoir[Floats] = Reservoir(MAX_LESSONS, settings.seed)
     steps = changes = labelled = missed = 0
     for done, example in enumerate(examples):
         video, found = example.video, set()
         last: dict[int, bytes] = {}
-        stretches = stretches_in(video, example.content, watcher, settings.key_seconds)
+        stretches = stretches_in(video, example.content, watcher, settings.key_seconds, cache)
         try:
             for lesson in lessons_in(video, stretches, settings):
                 if lesson.targets is None:
