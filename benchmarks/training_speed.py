@@ -28,7 +28,7 @@ from benchmarks.speed import seconds
 
 
 class PlainRuntime(Runtime):
-    def open(self, kind, checkpoint):
+    def open(self, kind, checkpoint, **_):
         return TorchNetwork(kind, checkpoint, "cpu", half=False)
 
 

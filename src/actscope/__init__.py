@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from actscope.api.loading import from_words, load
     from actscope.api.model import Model
     from actscope.api.scoring import score, score_tubes
+    from actscope.api.tracking import Trajectories
     from actscope.api.training import train
     from actscope.core.errors import (
         ActscopeError,
@@ -23,8 +24,9 @@ if TYPE_CHECKING:
         MediaError,
         ModelError,
     )
-    from actscope.core.results import Attributes, Clip, Person, Result, Tube
+    from actscope.core.results import Attributes, Clip, Person, Result, Segment, Tube
     from actscope.core.settings import Settings
+    from actscope.learning.estimators import RankPooler, SoftAssignmentCoder, WeightedSVC
     from actscope.media.frame import Frame
     from actscope.metrics.scores import Scores
     from actscope.temporal.predictor import TubePredictor
@@ -37,6 +39,7 @@ _MODULES = {
     "api.loading": ("from_words", "load"),
     "api.model": ("Model",),
     "api.scoring": ("score", "score_tubes"),
+    "api.tracking": ("Trajectories",),
     "api.training": ("train",),
     "core.errors": (
         "ActscopeError",
@@ -46,8 +49,9 @@ _MODULES = {
         "MediaError",
         "ModelError",
     ),
-    "core.results": ("Attributes", "Clip", "Person", "Result", "Tube"),
+    "core.results": ("Attributes", "Clip", "Person", "Result", "Segment", "Tube"),
     "core.settings": ("Settings",),
+    "learning.estimators": ("RankPooler", "SoftAssignmentCoder", "WeightedSVC"),
     "media.frame": ("Frame",),
     "metrics.scores": ("Scores",),
     "temporal.predictor": ("TubePredictor",),
@@ -66,12 +70,17 @@ __all__ = [
     "Model",
     "ModelError",
     "Person",
+    "RankPooler",
     "Result",
     "Scores",
+    "Segment",
     "Settings",
+    "SoftAssignmentCoder",
     "Summary",
+    "Trajectories",
     "Tube",
     "TubePredictor",
+    "WeightedSVC",
     "cache_info",
     "clear_cache",
     "from_words",

@@ -60,7 +60,7 @@ def test_a_model_from_words_is_saved_like_any(model, street_stills, tmp_path):
     [
         (lambda folder: (folder / "model.json").unlink(), "it has no model.json"),
         (lambda folder: (folder / "model.json").write_text('{"format": 1, '), "model.json: damaged"),
-        (lambda folder: edit(folder, lambda index: index.update(format=2)), "format 2.*Upgrade"),
+        (lambda folder: edit(folder, lambda index: index.update(format=99)), "format 99.*Upgrade"),
         (lambda folder: edit(folder, lambda index: index["files"].update(head="../x")), "not the name of"),
         (lambda folder: edit(folder, lambda index: index["model"]["classes"].pop()), "one name for each"),
         (
@@ -79,7 +79,7 @@ def test_damage_is_named(copy, damage, message):
 
 def changed(folder):
     stored = store.read_model(folder)
-    return replace(stored, weights=replace(stored.weights, bias=stored.weights.bias + 1))
+    return replace(stored, tensors=stored.tensors | {"bias": stored.tensors["bias"] + 1})
 
 
 def test_overwriting_needs_asking_and_removes_only_the_old_model(copy):
@@ -88,12 +88,12 @@ def test_overwriting_needs_asking_and_removes_only_the_old_model(copy):
     with pytest.raises(actscope.FileError, match="already here"):
         store.write_model(copy, new)
     store.write_model(copy, new, overwrite=True)
-    np.testing.assert_array_equal(store.read_model(copy).weights.bias, new.weights.bias)
+    np.testing.assert_array_equal(store.read_model(copy).tensors["bias"], new.tensors["bias"])
     assert (old_head.exists(), (copy / "notes.txt").exists()) == (False, True)
 
 
 def test_a_save_that_fails_midway_leaves_the_old_model(copy):
-    before = store.read_model(copy).weights.bias
+    before = store.read_model(copy).tensors["bias"]
     with pytest.raises(actscope.FileError, match="cannot write"):
         store.write_model(copy, replace(changed(copy), tuned=copy / "gone"), overwrite=True)
-    np.testing.assert_array_equal(store.read_model(copy).weights.bias, before)
+    np.testing.assert_array_equal(store.read_model(copy).tensors["bias"], before)

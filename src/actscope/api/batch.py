@@ -5,7 +5,7 @@ from __future__ import annotations
 import io
 import os
 import time
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from functools import partial
 from importlib.metadata import version
@@ -17,10 +17,9 @@ import numpy as np
 from actscope.api.bookmark import Bookmark
 from actscope.api.results_folder import ResultsFolder
 from actscope.core.errors import BatchError, IncompleteVideoError, MediaError
-from actscope.core.results import Attributes, Clip, Person, Result, Tube
+from actscope.core.results import Result
 from actscope.media.files import find_media, is_video, require_content
 from actscope.perception.cache import digest
-from actscope.report.render import render_photo, render_video
 
 if TYPE_CHECKING:
     from actscope.api.model import Model
@@ -138,20 +137,15 @@ class Batch:
                 moves = is_video(path) or path.is_dir()
                 mark.videos, mark.photos = mark.videos + moves, mark.photos + (not moves)
                 if render:
-                    mark.annotated.append(self._render(path, kept, moves=moves).name)
+                    mark.annotated.append(
+                        folder.add_annotated(
+                            path, ".mp4" if moves else ".jpg", partial(model.render, path, kept)
+                        ).name
+                    )
             mark.files_done, mark.to_render = mark.files_done + 1, []
             on_progress(path, mark.files_done)
             if usable:
                 keep_place(None)
-
-    def _render(self, path: Path, results: Sequence[Result], *, moves: bool) -> Path:
-        if moves:
-            return self._folder.add_annotated(
-                path, ".mp4", partial(render_video, path, cast(list[Tube | Clip], results))
-            )
-        return self._folder.add_annotated(
-            path, ".jpg", partial(render_photo, path, cast(list[Person | Attributes], results))
-        )
 
 
 def _note(problem: MediaError, mark: Bookmark, folder: ResultsFolder) -> None:

@@ -2,35 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import replace
-from typing import TYPE_CHECKING
-
-import numpy as np
 
 from actscope.api.labelled import readable
+from actscope.api.model import Exam, Model
 from actscope.api.results_folder import ResultsFolder
 from actscope.api.scoring import check_form, held_out_part, score_results
 from actscope.core.dataset import Dataset, Instance, Media
-from actscope.core.errors import ActscopeError, MediaError
+from actscope.core.errors import ActscopeError
 from actscope.core.progress import Progress
-from actscope.core.results import Attributes, Clip, Person, Result, Tube
 from actscope.core.settings import People
-from actscope.core.video_labels import VideoLabels, videos_of
-from actscope.methods.frames.pooling import pooled
-from actscope.methods.rstar.photos import Request, describe_cached
-from actscope.methods.rstar.predict import judge_photo
-from actscope.methods.tubes.footage import stretches_in
 from actscope.metrics.precision import ApForm
 from actscope.metrics.scores import Scores, some_of
-from actscope.perception.feature_cache import FeatureCache
 from actscope.perception.prints import Print, twins
-from actscope.perception.watching import FrozenWatcher
 from actscope.store.record import Split
-from actscope.temporal.labelling import Labeller
-
-if TYPE_CHECKING:
-    from actscope.api.model import Model
 
 
 def evaluate(
@@ -57,14 +43,12 @@ def evaluate(
     if not prints:
         raise ActscopeError(f"No {noun} in {part} can be read. {[*whole.problems, *unreadable][0]}")
 
-    results: Sequence[Result]
     if dataset.on_video:
         if absent := len(dataset.media) - len(prints):
             dataset, part = dataset.where(prints.__contains__), f"{part}, without {absent} missing videos"
-        results = _on_video(model, dataset, prints, problems, on_progress)
     else:
         part += f", with the {people} boxes" if any(each.box for each in dataset.instances) else ""
-        results = _people(model, dataset, prints, people, problems, on_progress)
+    results = model.sit(Exam(dataset, prints, people, problems, on_progress))
     scored = _by_photo(dataset) if per_photo and not dataset.on_video else dataset
     scores = _noted(
         score_results(scored, results, part, ap=ap, seed=seed), _overlap(prints, model.split, noun), problems
@@ -75,56 +59,6 @@ def evaluate(
                 folder.add(result)
             folder.add_scores(scores.as_dict())
     return scores
-
-
-def _people(
-    model: Model,
-    dataset: Dataset,
-    prints: Mapping[Media, Print],
-    people: People,
-    problems: list[str],
-    on_progress: Progress,
-) -> list[Person | Attributes]:
-    requests = []
-    for media, rows in dataset.rows_by_media().items():
-        if rows and media in prints:
-            boxes = [box for row in rows if people == "true" and (box := dataset.instances[row].box)]
-            request = Request(media.path, np.array(boxes, float)) if boxes else model.request_for(media.path)
-            requests.append(replace(request, content=prints[media].content))
-    found: list[list[Person | Attributes]] = [[] for _ in requests]
-    for done, (place, features) in enumerate(describe_cached(model.describer, requests), 1):
-        try:
-            found[place] = list(judge_photo(model.head, str(requests[place].photo), features))
-        except MediaError as problem:
-            problems.append(str(problem))
-        on_progress("Looking at photos", done, len(requests))
-    return [result for each in found for result in each]
-
-
-def _on_video(
-    model: Model, dataset: Dataset, prints: Mapping[Media, Print], problems: list[str], on_progress: Progress
-) -> list[Tube | Clip]:
-    results, cache = [], FeatureCache()
-    for done, video in enumerate(videos_of(dataset), 1):
-        try:
-            for result in _cached_or_predicted(model, video, prints[video.media].content, cache):
-                results.append(result)
-        except MediaError as problem:
-            problems.append(str(problem))
-        on_progress("Watching videos", done, len(prints))
-    return results
-
-
-def _cached_or_predicted(
-    model: Model, video: VideoLabels, content: str, cache: FeatureCache
-) -> Iterator[Tube | Clip]:
-    path, watcher = video.media.path, model.watcher
-    if not isinstance(watcher, FrozenWatcher):
-        return model.predict_video(path, folder_rate=video.footage.timing.rate)
-    labeller = Labeller.of(model.judge.manner, str(path), model.key_seconds, runners_up=model.runners_up)
-    stretches = stretches_in(video, content, watcher, model.key_seconds, cache)
-    tubes = (tube for stretch in stretches for tube in labeller.take(stretch, model.judge))
-    return pooled(str(path), model.classes, tubes) if model.task == "clips" else tubes
 
 
 def _by_photo(dataset: Dataset) -> Dataset:

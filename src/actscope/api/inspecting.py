@@ -72,6 +72,7 @@ def inspect(
         "train": dataset.subset("train", fold=fold),
         "val": dataset.subset("val", fold=fold),
         "test": dataset.subset("test", fold=fold),
+        "unused": dataset.subset("unused", fold=fold),
         NO_SPLIT: dataset.where(lambda media: media.split(fold) is None),
     }
     parts = {split: part for split, part in parts.items() if part.media}

@@ -6,18 +6,21 @@ import os
 from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
+from actscope.api.action_model import ActionModel
 from actscope.api.model import AnyPath, Model
 from actscope.core.dataset import Task
 from actscope.core.errors import ActscopeError, ModelError
 from actscope.core.settings import Method, Settings, check_key_seconds
 from actscope.learning.heads import Link
 from actscope.learning.words import clean_labels, weights_from_words
+from actscope.perception.backbone import Backbone
 from actscope.perception.checkpoint import Checkpoint
 from actscope.perception.describer import Describer
 from actscope.perception.runtime import Precision, Runtime
 from actscope.store.folder import Stored, read_model
-from actscope.store.record import Pretrained, Record, Split
+from actscope.store.record import Pretrained, Record
 
 
 def from_words(
@@ -40,13 +43,11 @@ def from_words(
     describer = Describer.of(Settings.of(backbone=backbone, detector=detector), runtime)
     if not describer.backbone_weights.reads_text:
         raise ModelError(f"{backbone}: labels in words need a fixed-resolution SigLIP 2 as the backbone")
-    record = new_record(describer, "rstar", "actions", classes, "open")
-    return Model(
-        Stored(record, weights_from_words(classes, describer.embed), describer.thing_vectors, Split()),
-        describer,
-        key_seconds,
-        runners_up,
-    )
+    record = new_record(describer.settings, describer.checkpoints, "rstar", "actions", classes, "open")
+    tensors = vars(weights_from_words(classes, describer.backbone.embed)) | {
+        "things": describer.thing_vectors
+    }
+    return ActionModel(Stored(record, tensors), describer, key_seconds, runners_up)
 
 
 def load(
@@ -58,13 +59,16 @@ def load(
     runners_up: float = 1.0,
     backbone: AnyPath | None = None,
     detector: AnyPath | None = None,
+    window_seconds: float | None = None,
 ) -> Model:
     """A saved model. `backbone` and `detector` say where the pretrained weights that it used are now."""
     _check_video_options(key_seconds, runners_up)
     runtime, stored = Runtime.choose(device, precision), read_model(Path(folder))
     record = stored.record
 
-    def locate(moved: AnyPath | None, name: str, used: Pretrained) -> Checkpoint:
+    def locate(moved: AnyPath | None, name: str, used: Pretrained | None) -> Checkpoint:
+        if used is None:
+            raise ModelError(f"{folder}: damaged: it does not say which copy of {name} it was made with")
         checkpoint = Checkpoint.locate(os.fspath(moved or name), used.revision)
         if checkpoint.signature != used.signature:
             raise ModelError(
@@ -72,14 +76,27 @@ def load(
             )
         return checkpoint
 
+    if record.method == "saliency":
+        from actscope.api.clip_model import ClipModel
+
+        given: dict[str, Any] = {"key_seconds": key_seconds, "window_seconds": window_seconds}
+        settings = replace(
+            record.settings, **{name: value for name, value in given.items() if value is not None}
+        )
+        looks = None
+        if record.backbone:
+            looks = Backbone(locate(backbone, settings.backbone, record.backbone), runtime, shares_cores=True)
+        return ClipModel(replace(stored, record=replace(record, settings=settings)), looks)
+    if window_seconds is not None:
+        raise ActscopeError(f"window_seconds is not a setting of the method {record.method}.")
     describer = Describer(
         record.settings,
         locate(backbone, record.settings.backbone, record.backbone),
         locate(detector, record.settings.detector, record.detector),
-        stored.thing_vectors,
+        stored.tensor("things"),
         runtime,
     )
-    return Model(stored, describer, key_seconds, runners_up)
+    return ActionModel(stored, describer, key_seconds, runners_up)
 
 
 def _check_video_options(key_seconds: float | None, runners_up: float) -> None:
@@ -89,21 +106,20 @@ def _check_video_options(key_seconds: float | None, runners_up: float) -> None:
 
 
 def new_record(
-    describer: Describer, method: Method, task: Task, classes: tuple[str, ...], link: Link
+    settings: Settings,
+    checkpoints: tuple[Checkpoint | None, Checkpoint | None],
+    method: Method,
+    task: Task,
+    classes: tuple[str, ...],
+    link: Link,
 ) -> Record:
-    backbone, detector = describer.backbone_weights, describer.detector_weights
+    """`checkpoints` are the backbone's and the detector's, where the method uses them."""
     # A folder is recorded in full, since the model may be loaded from anywhere.
-    settings = replace(
-        describer.settings,
-        backbone=describer.settings.backbone if backbone.revision else str(backbone.folder),
-        detector=describer.settings.detector if detector.revision else str(detector.folder),
+    backbone, detector = (
+        str(each.folder) if each and not each.revision else name
+        for each, name in zip(checkpoints, (settings.backbone, settings.detector), strict=True)
     )
+    first, second = (Pretrained(each.revision, each.signature) if each else None for each in checkpoints)
     return Record(
-        method=method,
-        task=task,
-        classes=classes,
-        link=link,
-        settings=settings,
-        backbone=Pretrained(backbone.revision, backbone.signature),
-        detector=Pretrained(detector.revision, detector.signature),
+        method, task, classes, link, replace(settings, backbone=backbone, detector=detector), first, second
     )

@@ -1,12 +1,12 @@
-"""A model, whichever way it was made."""
+"""What every model can do, whichever method it uses."""
 
 from __future__ import annotations
 
-import io
 import os
-from collections.abc import Callable, Iterable, Iterator
-from functools import cached_property
-from itertools import groupby, tee
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import groupby
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
 
@@ -15,20 +15,14 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from actscope.core.boxes import Floats
+from actscope.core.dataset import Dataset, Media
 from actscope.core.errors import ActscopeError, BatchError, MediaError
-from actscope.core.results import Clip, Result, Tube
+from actscope.core.progress import Progress
+from actscope.core.results import Result
 from actscope.core.settings import People, Settings, require_choice
-from actscope.core.tracks import USUAL_RATE
-from actscope.learning.heads import ContextHead
 from actscope.media.files import PHOTO_SUFFIXES, find_media, is_video
-from actscope.methods.frames.pooling import pooled
-from actscope.methods.rstar.photos import Photo, Request, describe
-from actscope.methods.rstar.predict import judge_photo
-from actscope.methods.tubes.judge import HeadJudge
-from actscope.methods.tubes.predict import predict_video
 from actscope.perception.cache import digest
-from actscope.perception.describer import Describer
-from actscope.perception.watching import FrozenWatcher, Watcher
+from actscope.report.render import render_photo, render_video
 from actscope.store.folder import Stored, write_model
 from actscope.store.record import Split, Training
 from actscope.temporal.predictor import LAG, TubePredictor
@@ -36,51 +30,49 @@ from actscope.temporal.predictor import LAG, TubePredictor
 if TYPE_CHECKING:
     from actscope.api.given_boxes import GivenBoxes
     from actscope.api.labelled import Data
-    from actscope.core.progress import Progress
     from actscope.metrics.precision import ApForm
     from actscope.metrics.scores import Scores
+    from actscope.perception.prints import Print
 
 AnyPath: TypeAlias = str | os.PathLike[str]
 Source: TypeAlias = AnyPath | Image.Image | NDArray[Any]
-
+Item: TypeAlias = Path | Image.Image | NDArray[Any]
+BoxesOf: TypeAlias = Callable[[Item], Floats]
 OnFrame: TypeAlias = Callable[[float, TubePredictor | None], None]
 
 _ONLY_VIDEO = "a model that was trained on video takes videos and folders of frames, not photos"
 
 
-class Model:
+@dataclass(frozen=True)
+class Exam:
+    """The labelled files that a model is scored on. It adds those that it cannot read to `problems`."""
+
+    dataset: Dataset
+    prints: Mapping[Media, Print]
+    people: People
+    problems: list[str]
+    on_progress: Progress
+
+
+class Model(ABC):
     """Made by `from_words`, `train` and `load`."""
 
-    def __init__(
-        self, stored: Stored, describer: Describer, key_seconds: float | None = None, runners_up: float = 1.0
-    ) -> None:
+    def __init__(self, stored: Stored) -> None:
         self._stored, record = stored, stored.record
-        self.describer = describer.with_tuned(stored.tuned if record.method == "rstar" else None)
-        self.head = ContextHead(record.classes, record.link, stored.weights, record.settings)
-        self.judge = HeadJudge(self.head, stored.habits)
         self.classes: tuple[str, ...] = record.classes
         self.task: str = record.task
+        self.method: str = record.method
         self.settings: Settings = record.settings
         self.training: Training | None = record.training
         self.split: Split = stored.split
-        self.takes_photos: bool = record.method == "rstar"
-        self.key_seconds: float = record.settings.key_seconds if key_seconds is None else key_seconds
-        self.runners_up: float = runners_up
-
-    @cached_property
-    def watcher(self) -> Watcher:
-        if self.settings.networks == "frozen":
-            return FrozenWatcher(self.describer, with_motion=not self.takes_photos)
-        from actscope.perception.tube_network import TwoNetworks
-
-        assert self._stored.tuned
-        return TwoNetworks.load(self.describer, self._stored.tuned)
+        self.several_at_once: bool = record.link == "logistic"
+        self.takes_photos: bool = record.task not in ("tubes", "clips")
 
     @property
     def fingerprint(self) -> str:
         """Changes when the predictions would."""
-        weights = [np.asarray(each, np.float32).tobytes() for each in vars(self.head.weights).values()]
-        return digest(self._stored.record, self.describer.key, self.key_seconds, self.runners_up, *weights)
+        tensors = (np.asarray(each, np.float32).tobytes() for _, each in sorted(self._stored.tensors.items()))
+        return digest(self._stored.record, self._how_it_runs(), *tensors)
 
     def predict(
         self, sources: Source | Iterable[Source], *, boxes: GivenBoxes | None = None
@@ -101,7 +93,7 @@ class Model:
 
     def predict_each(
         self,
-        items: Iterable[Photo],
+        items: Iterable[Item],
         *,
         boxes: GivenBoxes | None = None,
         on_frame: OnFrame = lambda share, stream: None,
@@ -126,40 +118,12 @@ class Model:
                 yield from self._predict_photos(group, boxes_of)
                 continue
             for item in group:
-                yield self.predict_video(item, on_frame, first_state)
+                yield self._checked_video(item, on_frame, first_state)
                 first_state = b""
-
-    def predict_video(
-        self,
-        path: Photo,
-        on_frame: OnFrame = lambda share, stream: None,
-        state: bytes = b"",
-        folder_rate: float = USUAL_RATE,
-    ) -> Iterator[Tube | Clip]:
-        """One video file, or one folder of frames that plays at `folder_rate`."""
-        if not isinstance(path, Path):
-            raise ActscopeError(f"{_ONLY_VIDEO.capitalize()}. Push single frames into `stream()`.")
-        if path.suffix.lower() in PHOTO_SUFFIXES and path.is_file():
-            raise MediaError(path, _ONLY_VIDEO)
-        stream, whole = self.stream(media=str(path)), self.task == "clips"
-        if state:
-            stream.restore(io.BytesIO(state))
-        tubes = predict_video(
-            stream, path, lambda share: on_frame(share, None if whole else stream), folder_rate
-        )
-        yield from pooled(str(path), self.classes, tubes) if whole else tubes
 
     def stream(self, *, media: str | None = None, lag: int | None = LAG) -> TubePredictor:
         """A predictor to push frames into. `media` is only copied into its tubes."""
-        return TubePredictor(
-            self.watcher,
-            self.judge,
-            media=media,
-            key_seconds=self.key_seconds,
-            lag=lag,
-            runners_up=self.runners_up,
-            linking="action" if self.settings.networks == "published" else "person",
-        )
+        raise ActscopeError(f"A {self.method} model takes whole files, not a stream of frames.")
 
     def evaluate(
         self,
@@ -207,31 +171,41 @@ class Model:
     def save(self, folder: AnyPath, *, overwrite: bool = False) -> None:
         write_model(Path(folder), self._stored, overwrite=overwrite)
 
-    def request_for(self, photo: Photo) -> Request:
-        """For everybody that the detector finds."""
-        return Request(photo, whole_if_nobody=self._stored.record.whole_photo_if_nobody)
+    def group_weights(self) -> dict[str, dict[str, float]]:
+        """For each class, each pooling cell's share of its weight."""
+        raise ActscopeError(f"Only a saliency model weighs groups, and this one is {self.method}.")
 
-    def _predict_photos(
-        self, photos: Iterable[Photo], boxes_of: Callable[[Photo], Floats] | None
-    ) -> Iterator[Iterator[Result]]:
-        def request(photo: Photo) -> Request | MediaError:
-            if isinstance(photo, Path) and is_video(photo):
-                return MediaError(photo, "given boxes apply to photos, not video")
-            try:
-                return Request(photo, boxes_of(photo)) if boxes_of else self.request_for(photo)
-            except MediaError as problem:
-                return problem
+    def render(self, source: Path, results: Sequence[Result], target: Path) -> None:
+        """An annotated copy: MP4 for a video or a folder of frames, and JPEG for a photo."""
+        (render_video if is_video(source) or source.is_dir() else render_photo)(source, results, target)
 
-        to_describe, to_name = tee(photos)
-        for features, photo in zip(describe(self.describer, map(request, to_describe)), to_name, strict=True):
-            yield judge_photo(self.head, str(photo) if isinstance(photo, Path) else None, features)
+    @abstractmethod
+    def sit(self, exam: Exam) -> Sequence[Result]:
+        """The results that `evaluate` scores, from cached features where there are any."""
+
+    @abstractmethod
+    def _how_it_runs(self) -> object:
+        """What changes the predictions, besides what is stored."""
+
+    def _predict_photos(self, photos: Iterable[Item], boxes_of: BoxesOf | None) -> Iterator[Iterator[Result]]:
+        raise ActscopeError(f"{_ONLY_VIDEO.capitalize()}.")
+
+    def _predict_video(self, path: Path, on_frame: OnFrame, state: bytes) -> Iterator[Result]:
+        raise MediaError(path, f"a {self.method} model takes photos, not video")
+
+    def _checked_video(self, item: Item, on_frame: OnFrame, state: bytes) -> Iterator[Result]:
+        if not isinstance(item, Path):
+            raise ActscopeError(f"{_ONLY_VIDEO.capitalize()}. Push single frames into `stream()`.")
+        if item.suffix.lower() in PHOTO_SUFFIXES and item.is_file():
+            raise MediaError(item, _ONLY_VIDEO)
+        yield from self._predict_video(item, on_frame, state)
 
 
-def _is_video(item: Photo) -> bool:
+def _is_video(item: Item) -> bool:
     return isinstance(item, Path) and is_video(item)
 
 
-def _items(sources: Source | Iterable[Source], *, frame_folders: bool) -> Iterator[Photo]:
+def _items(sources: Source | Iterable[Source], *, frame_folders: bool) -> Iterator[Item]:
     single = isinstance(sources, str | os.PathLike | Image.Image | np.ndarray) or not isinstance(
         sources, Iterable
     )

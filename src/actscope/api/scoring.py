@@ -14,11 +14,13 @@ from actscope import formats
 from actscope.core.dataset import Dataset
 from actscope.core.errors import ActscopeError, FileError
 from actscope.core.results import Result, Tube
-from actscope.formats.prediction_rows import Row, read_rows
+from actscope.formats.prediction_rows import ClipRow, Row, parse_clip_row, read_rows, read_strictly
+from actscope.formats.predictions import to_line
 from actscope.formats.tube_rows import TubeRow, read_tube_rows
 from actscope.media.files import is_video
 from actscope.metrics import joining
 from actscope.metrics.classification import top_guesses
+from actscope.metrics.clip_scores import score_clips, score_timeline
 from actscope.metrics.joining import AnyRow
 from actscope.metrics.matching import MIN_IOU
 from actscope.metrics.precision import FORM_NAMES, ApForm
@@ -54,6 +56,11 @@ def score(
             ap,
             seed,
         )
+    if whole.task == "clips":
+        clips = _of_one_model(read_strictly(file, parse_clip_row), model, file)
+        return _score_part(
+            whole, *held_out_part(whole, fold), clips, file, partial(_score_clips, form=ap, seed=seed)
+        )
     rows = _of_one_model(read_rows(file), model, file)
     return _score_part(
         whole, *held_out_part(whole, fold), rows, file, partial(_score_task, form=ap, seed=seed)
@@ -77,6 +84,11 @@ def score_results(dataset: Dataset, results: Sequence[Result], part: str, *, ap:
     if dataset.task == "tubes":
         tubes = [TubeRow.of(each) for each in results if isinstance(each, Tube)]
         return _score_video(dataset, dataset, part, tubes, "the model", ap, seed)
+    if dataset.task == "clips":
+        clips = [parse_clip_row(to_line(each)) for each in results]
+        return _score_part(
+            dataset, dataset, part, clips, "the model", partial(_score_clips, form=ap, seed=seed)
+        )
     rows = [Row(each.media or "", getattr(each, "box", None), scores=each.scores) for each in results]
     return _score_part(dataset, dataset, part, rows, "the model", partial(_score_task, form=ap, seed=seed))
 
@@ -162,6 +174,19 @@ def _of_one_model(rows: list[AnyRow], model: str | None, file: Path) -> list[Any
     return [row for row in rows if model in (None, row.model)]
 
 
+def _score_clips(
+    dataset: Dataset, rows: Mapping[Path, list[ClipRow]], columns: Mapping[str, int], form: ApForm, seed: int
+) -> Scores:
+    if dataset.timeline:
+        silent = [media.path.name for media in dataset.media if media.path not in rows]
+        result = score_timeline(dataset, rows, columns, form, seed)
+        return _described(result, "accuracy is the share of time", "Videos with no row", silent)
+    result, missed = score_clips(dataset, rows, columns, form, seed)
+    unit = "video" if len(dataset.instances) == len(dataset.media) else "labelled range of frames"
+    names = [each.media.path.name for each in missed]
+    return _described(result, f"one guess a {unit}", "Instances with no prediction, which rank last", names)
+
+
 def _score_task(
     dataset: Dataset, rows: Mapping[Path, list[Row]], columns: Mapping[str, int], form: ApForm, seed: int
 ) -> Scores:
@@ -184,13 +209,7 @@ def _score_task(
             *arrays, guesses=guesses, units=unit, unscored=dataset.unscored, form=form, seed=seed
         )
     boxed = any(instance.box for instance in dataset.instances)
-    matching = (
-        f"people matched at IoU > {MIN_IOU}"
-        if boxed
-        else "one class a video"
-        if dataset.on_video
-        else "each photo takes its best score a class"
-    )
+    matching = f"people matched at IoU > {MIN_IOU}" if boxed else "each photo takes its best score a class"
     missed = [
         dataset.instances[row].media.path.name for row in np.flatnonzero(np.isneginf(scores).all(axis=1))
     ]

@@ -12,11 +12,13 @@ import typer
 from actscope.cli.cache import cache
 from actscope.cli.demo import demo
 from actscope.cli.evaluate import evaluate
+from actscope.cli.explain import explain
 from actscope.cli.inspect import inspect
 from actscope.cli.predict import predict
 from actscope.cli.score import score
 from actscope.cli.terminal import Notices, printable
 from actscope.cli.train import train
+from actscope.cli.trajectories import trajectories
 from actscope.core.errors import ActscopeError
 
 app = typer.Typer(
@@ -26,7 +28,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (demo, predict, inspect, train, evaluate, score, cache):
+for command in (demo, predict, inspect, train, evaluate, score, explain, trajectories, cache):
     app.command()(command)
 
 

@@ -6,7 +6,16 @@ from typing import Annotated
 from typer import Argument, Option
 
 from actscope.cli.label_options import Ap, AsJson, BootstrapSeed, Data, Format, TaskName
-from actscope.cli.model_options import Backbone, Detector, Device, KeySeconds, Overwrite, Precision, RunnersUp
+from actscope.cli.model_options import (
+    Backbone,
+    Detector,
+    Device,
+    KeySeconds,
+    Overwrite,
+    Precision,
+    RunnersUp,
+    WindowSeconds,
+)
 from actscope.cli.score import report_scores
 from actscope.cli.terminal import progress_bar
 from actscope.core.settings import People
@@ -33,6 +42,7 @@ def evaluate(
     precision: Precision = "fast",
     key_seconds: KeySeconds = None,
     runners_up: RunnersUp = 1.0,
+    window_seconds: WindowSeconds = None,
     backbone: Backbone = None,
     detector: Detector = None,
 ) -> None:
@@ -47,6 +57,7 @@ def evaluate(
         runners_up=runners_up,
         backbone=backbone,
         detector=detector,
+        window_seconds=window_seconds,
     )
     with progress_bar() as show:
         scores = loaded.evaluate(

@@ -15,6 +15,10 @@ KeySeconds = Annotated[
     float | None,
     Option(help=f"Time between analysed frames; 0 for all.  [default: the model's, or {KEY_SECONDS}]"),
 ]
+WindowSeconds = Annotated[
+    float | None,
+    Option(help="For saliency: a timeline's window; 0 for one row a video.  [default: the model's]"),
+]
 RunnersUp = Annotated[
     float, Option(metavar="SCORE", help="Also give a tube for each other class that scores above this.")
 ]

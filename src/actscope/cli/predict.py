@@ -1,11 +1,21 @@
 """`actscope predict`"""
 
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option
 
-from actscope.cli.model_options import Backbone, Detector, Device, KeySeconds, Overwrite, Precision, RunnersUp
+from actscope.cli.model_options import (
+    Backbone,
+    Detector,
+    Device,
+    KeySeconds,
+    Overwrite,
+    Precision,
+    RunnersUp,
+    WindowSeconds,
+)
 from actscope.cli.terminal import finish, progress_bar
 from actscope.core.errors import ActscopeError
 
@@ -25,6 +35,7 @@ def predict(
     precision: Precision = "fast",
     key_seconds: KeySeconds = None,
     runners_up: RunnersUp = 1.0,
+    window_seconds: WindowSeconds = None,
     backbone: Backbone = None,
     detector: Detector = None,
 ) -> None:
@@ -34,7 +45,9 @@ def predict(
     if len(model or ()) + (labels is not None) != 1:
         raise ActscopeError('Give either --labels, as in --labels "running,riding a bike", or one --model.')
     batch = Batch(inputs, out, overwrite=overwrite, boxes=boxes)
-    chosen = (load if model else from_words)(
+    if window_seconds is not None and not model:
+        raise ActscopeError("--window-seconds is for a trained saliency model, not for --labels.")
+    chosen = (partial(load, window_seconds=window_seconds) if model else from_words)(
         model[0] if model else labels or "",
         device=device,
         precision=precision,

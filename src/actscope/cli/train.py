@@ -13,6 +13,7 @@ from actscope.cli.terminal import counted, printable, progress_bar
 from actscope.core.settings import (
     Classifier,
     Context,
+    Flow,
     MotionFilter,
     Networks,
     People,
@@ -30,11 +31,14 @@ def train(
     out: Annotated[Path, Option(metavar="MODEL", help="The folder for the model.")],
     task: TaskName = None,
     method: Annotated[
-        str | None, Option(help="rstar for photos, tubes for tubes, frames for clips.  [default: the task's]")
+        str | None,
+        Option(
+            help="rstar for photos, tubes for tubes, saliency or frames for clips.  [default: the task's]"
+        ),
     ] = None,
     preset: Annotated[
         Preset,
-        Option(help="paper is the method as published, with fine-tuning. It needs a GPU or days."),
+        Option(help="paper is the method as published. Where that fine-tunes, it needs a GPU or days."),
     ] = "default",
     fold: Fold = 1,
     format: Format = None,
@@ -73,6 +77,25 @@ def train(
         Classifier | None, Option(help="On video: what turns features into scores.")
     ] = None,
     key_seconds: KeySeconds = None,
+    words: Annotated[int | None, Option(help="For saliency: the codebook's size.")] = None,
+    cues: Annotated[str | None, Option(help="For saliency: any of corners,light,motion,grid,bag.")] = None,
+    levels: Annotated[int | None, Option(help="For saliency: of the pyramid of ranks.")] = None,
+    p: Annotated[
+        float | None, Option("--p", help="For saliency: lower picks fewer groups; 2 is a plain SVM.")
+    ] = None,
+    penalty: Annotated[float | None, Option(help="For saliency: the weighted SVM's lambda.")] = None,
+    flow: Annotated[Flow | None, Option(help="For saliency: what trajectories follow.")] = None,
+    stabilise: Annotated[bool | None, Option(help="For saliency: take out the camera's motion.")] = None,
+    track_length: Annotated[int | None, Option(help="For saliency: steps in a trajectory.")] = None,
+    tracks_a_frame: Annotated[
+        int | None, Option(help="For saliency: the most that are kept; 0 for all.")
+    ] = None,
+    map_gap: Annotated[int | None, Option(help="For saliency: frames from one map to the next.")] = None,
+    working_side: Annotated[int | None, Option(help="For saliency: larger video is shrunk to this.")] = None,
+    frame_rate: Annotated[
+        float | None, Option(help="For saliency: faster video is thinned; 0 for never.")
+    ] = None,
+    window_seconds: Annotated[float | None, Option(help="For saliency: the window along a timeline.")] = None,
 ) -> None:
     """Train a model on your own labels. Options that show no default take the preset's."""
     given = dict(locals())
@@ -90,7 +113,7 @@ def _show(model: "Model", out: Path, data: Path, format: str | None) -> None:
     noun = "photo" if model.takes_photos else "video"
     lines = [f"Trained {kinds} on {counted(done.media, noun)} ({counted(done.examples, 'example')}): {out}"]
     if done.cross_validated is not None:
-        figure = "mAP" if model.task == "attributes" else "accuracy"
+        figure = "mAP" if model.several_at_once and model.task != "tubes" else "accuracy"
         lines.append(
             f"Cross-validated {figure}: {done.cross_validated:.1%} (on the folds that chose the settings)"
         )

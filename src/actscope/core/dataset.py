@@ -15,7 +15,7 @@ from actscope.core.errors import ActscopeError, FileError
 from actscope.core.tracks import Footage, Track
 
 Task: TypeAlias = Literal["actions", "attributes", "objects", "tubes", "clips"]
-Split: TypeAlias = Literal["train", "val", "test"]
+Split: TypeAlias = Literal["train", "val", "test", "unused"]
 Targets: TypeAlias = NDArray[np.int8]
 
 YES, NO, UNKNOWN = 1, 0, -1
@@ -69,7 +69,8 @@ class Instance:
 
     For `tubes` an instance is one person doing one thing along a `track`, so several actions at once are
     several instances. With no `label` the person does none of the classes, or, if `ignored`, may do any.
-    For `clips` each video has one instance, whose track is the whole of every frame.
+    For `clips` an instance is a video or a part of one, and its track is the whole of each of those frames.
+    One with none of the classes has no `label`, and a no for each in `attributes`.
     """
 
     media: Media
@@ -79,6 +80,13 @@ class Instance:
     keypoints: Floats | None = None  # (points, 3): x, y, and 0 unlabelled, 1 hidden or 2 visible
     ignored: bool = False
     track: Track | None = None
+
+    @property
+    def seconds(self) -> tuple[float, float]:
+        """On video, when its track starts and ends."""
+        assert self.track and self.media.footage
+        timing = self.media.footage.timing
+        return timing.seconds_at(self.track.start_frame), timing.seconds_at(self.track.stop_frame)
 
     @property
     def classes(self) -> list[str]:
@@ -93,6 +101,7 @@ class Dataset:
     """`unscored` names the classes that the set's own protocol leaves out of the mean AP.
 
     `class_ids` has the class that each number stands for, where the labels give classes by number.
+    On a `timeline` of clips, instances are events that may overlap, and nothing happens between them.
     """
 
     format: str
@@ -104,6 +113,7 @@ class Dataset:
     keypoint_names: tuple[str, ...] = ()
     unscored: tuple[str, ...] = ()
     class_ids: Mapping[str, str] = field(default_factory=dict)
+    timeline: bool = False
 
     @property
     def on_video(self) -> bool:

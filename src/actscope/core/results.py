@@ -64,12 +64,25 @@ class Tube:
 
 @dataclass(frozen=True)
 class Clip:
-    """A whole video's class."""
+    """A whole video's classes, likeliest first. `label` is the first of them, or None if none applies."""
 
     media: str | None
-    label: str
+    label: str | None
     score: float
+    scores: dict[str, float]
+    labels: list[str]
+
+
+@dataclass(frozen=True)
+class Segment:
+    """A stretch of a video in which something happens. `scores` are means over it."""
+
+    media: str | None
+    label: str | None
+    score: float
+    start_seconds: float
+    end_seconds: float
     scores: dict[str, float]
 
 
-Result: TypeAlias = Person | Attributes | Tube | Clip
+Result: TypeAlias = Person | Attributes | Tube | Clip | Segment

@@ -9,7 +9,7 @@ from typing import Any, Literal, TypeAlias, get_args
 from actscope.core.defaults import DEFAULT_BACKBONE, DEFAULT_DETECTOR, KEY_SECONDS
 from actscope.core.errors import ActscopeError
 
-Method: TypeAlias = Literal["rstar", "tubes", "frames"]
+Method: TypeAlias = Literal["rstar", "tubes", "frames", "saliency"]
 Preset: TypeAlias = Literal["default", "paper"]
 Proposals: TypeAlias = Literal["detector", "grid", "selective-search"]
 Context: TypeAlias = Literal["best", "random", "none"]
@@ -17,16 +17,38 @@ People: TypeAlias = Literal["true", "detected"]
 Streams: TypeAlias = Literal["both", "appearance", "motion"]
 MotionFilter: TypeAlias = Literal["none", "mean", "mask"]
 Networks: TypeAlias = Literal["frozen", "published"]
+Flow: TypeAlias = Literal["farneback", "fast"]
+Cue: TypeAlias = Literal["corners", "light", "motion", "grid", "bag"]
 Classifier: TypeAlias = Literal["logistic", "svm", "networks"]
 
+SALIENCIES: tuple[Cue, ...] = ("corners", "light", "motion")
+
 _NOT_DETECTED = ("motion", "selective-search", "frame")  # as actors
-_ONLY_PHOTOS = {"people", "random_head"}
-_ONLY_VIDEO = {"actors", "motion_filter", "streams", "networks", "classifier", "key_seconds"}
+_RSTAR = "detector image_side proposals context scene bounds secondary_regions steps learning_rate"
+_FRAMES = f"{_RSTAR} motion_filter streams networks classifier key_seconds"
+_SETTINGS_OF: dict[Method, str] = {  # besides `backbone` and `seed`
+    "rstar": f"{_RSTAR} people random_head",
+    "tubes": f"{_FRAMES} actors",
+    "frames": _FRAMES,
+    "saliency": "streams key_seconds words cues levels p penalty flow stabilise track_length tracks_a_frame "
+    "map_gap working_side frame_rate window_seconds",
+}
+_RANGES = {
+    "secondary_regions": (1, 8),
+    "seed": (0, 2**32 - 1),
+    "words": (2, 16384),
+    "levels": (1, 5),
+    "track_length": (3, 30),
+    "tracks_a_frame": (0, 100_000),
+    "map_gap": (1, 100),
+    "working_side": (64, 1920),
+    "frame_rate": (0, 1000),
+}
 
 
 @dataclass(frozen=True, kw_only=True)
 class Settings:
-    """docs/training.md and docs/tubes.md describe each field."""
+    """The manual's page for each method describes its fields."""
 
     backbone: str = DEFAULT_BACKBONE
     detector: str = DEFAULT_DETECTOR
@@ -49,9 +71,25 @@ class Settings:
     classifier: Classifier = "logistic"
     key_seconds: float = KEY_SECONDS
 
+    words: int = 1000
+    cues: tuple[Cue, ...] = (*SALIENCIES, "grid")
+    levels: int = 3
+    p: float = 1.5
+    penalty: float = 1.0
+    flow: Flow = "fast"
+    stabilise: bool = True
+    track_length: int = 9
+    tracks_a_frame: int = 100  # 0 keeps all
+    map_gap: int = 3  # frames from one saliency map to the next
+    working_side: int = 320
+    frame_rate: float = 30.0  # faster video is thinned to about this; 0 keeps every frame
+    window_seconds: float = 0.0  # of a timeline; 0 judges whole videos
+
     def __post_init__(self) -> None:
         for name, choices in _CHOICES.items():
             require_choice(name, getattr(self, name), choices)
+        for cue in self.cues:
+            require_choice("cue", cue, Cue)
         check_key_seconds(self.key_seconds)
         published = self.networks == "published"
         rules = [
@@ -61,10 +99,20 @@ class Settings:
                 len(self.bounds) == 2 and 0 <= self.bounds[0] < self.bounds[1] <= 1,
                 "0 <= l < u <= 1",
             ),
-            ("secondary_regions", 1 <= self.secondary_regions <= 8, "from 1 to 8"),
+            *(
+                (name, low <= getattr(self, name) <= high, f"from {low} to {high}")
+                for name, (low, high) in _RANGES.items()
+            ),
+            ("cues", 0 < len(self.cues) == len(set(self.cues)), "one or more, each once"),
+            ("p", 0 < self.p <= 2, "above 0 and at most 2"),
+            ("penalty", 1e-6 <= self.penalty <= 1e6, "from 1e-6 to 1e6"),
+            (
+                "window_seconds",
+                self.window_seconds == 0 or 0.2 <= self.window_seconds <= 600,
+                "0, or from 0.2 to 600",
+            ),
             ("steps", self.steps >= published, f"{int(published)} or more"),
             ("learning_rate", 0 < self.learning_rate <= 1, "above 0 and at most 1"),
-            ("seed", 0 <= self.seed < 2**32, "from 0 to 4294967295"),
             ("proposals", self.detects_actors or self.proposals == "grid", f"grid with actors {self.actors}"),
             ("actors", published or self.actors != "selective-search", "others, or the published networks"),
             (
@@ -95,19 +143,19 @@ class Settings:
                 f"Unknown option {unknown[0]!r}. Choose from {', '.join(cls.__dataclass_fields__)}."
             )
         given = {name: value for name, value in options.items() if value is not None}
-        foreign = (
-            _ONLY_VIDEO if method == "rstar" else _ONLY_PHOTOS | ({"actors"} if method == "frames" else set())
-        )
-        if idle := sorted(given.keys() & foreign):
+        if idle := sorted(given.keys() - {"backbone", "seed", *_SETTINGS_OF[method].split()}):
             raise ActscopeError(f"{idle[0]} is not a setting of the method {method}.")
         given |= {name: os.fspath(given[name]) for name in ("backbone", "detector") if name in given}
         given |= {"bounds": tuple(map(float, given["bounds"]))} if "bounds" in given else {}
         given |= {"actors": given["actors"].strip().lower()} if "actors" in given else {}
+        if "cues" in given:
+            cues = given["cues"].split(",") if isinstance(given["cues"], str) else given["cues"]
+            given["cues"] = tuple(cue.strip().lower() for cue in cues)
         chosen = _PRESETS.get((method, preset), {}) | given
         if chosen.get("actors") in _NOT_DETECTED:
             chosen.setdefault("proposals", "grid")
         settings = cls(**chosen)
-        if method != "rstar" and settings.networks == "frozen" and settings.steps:
+        if method in ("tubes", "frames") and settings.networks == "frozen" and settings.steps:
             raise ActscopeError(
                 "On video, only the published networks are fine-tuned. Choose them, or 0 steps."
             )
@@ -122,6 +170,7 @@ _CHOICES = {
     "streams": Streams,
     "networks": Networks,
     "classifier": Classifier,
+    "flow": Flow,
 }
 _TWO_NETWORKS = {"networks": "published", "steps": 2000, "learning_rate": 1e-3, "key_seconds": 0.0}
 _PRESETS: dict[tuple[Method, Preset], dict[str, Any]] = {
@@ -138,6 +187,17 @@ _PRESETS: dict[tuple[Method, Preset], dict[str, Any]] = {
     | {"actors": "selective-search", "motion_filter": "mean", "classifier": "svm"},
     ("frames", "default"): {"actors": "frame", "context": "none", "scene": False},
     ("frames", "paper"): _TWO_NETWORKS | {"actors": "frame", "classifier": "networks"},
+    ("saliency", "paper"): {
+        "streams": "motion",
+        "words": 4000,
+        "flow": "farneback",
+        "stabilise": False,
+        "track_length": 15,
+        "tracks_a_frame": 0,
+        "map_gap": 1,
+        "working_side": 640,
+        "frame_rate": 0.0,
+    },
 }
 
 

@@ -6,6 +6,7 @@ from collections import deque
 from collections.abc import Callable, Generator, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
 from itertools import islice, repeat
+from threading import Event
 from typing import TypeVar
 
 Item = TypeVar("Item")
@@ -13,9 +14,17 @@ Result = TypeVar("Result")
 
 
 def map_ahead(
-    function: Callable[[Item], Result], items: Iterable[Item], *, workers: int, ahead: int
+    function: Callable[[Item], Result],
+    items: Iterable[Item],
+    *,
+    workers: int,
+    ahead: int,
+    stop: Event | None = None,
 ) -> Generator[Result]:
-    """`map`, in order, with at most `ahead` results being made in other threads."""
+    """`map`, in order, with at most `ahead` results being made in other threads.
+
+    `stop` is set when no more are wanted, so that long calls can give up.
+    """
     pool = ThreadPoolExecutor(workers)
     pending: deque[Future[Result]] = deque()
     try:
@@ -26,6 +35,8 @@ def map_ahead(
         while pending:
             yield pending.popleft().result()
     finally:
+        if stop:
+            stop.set()
         pool.shutdown(cancel_futures=True)
 
 

@@ -99,6 +99,12 @@ class Timing:
     def frames(self) -> int | None:
         return None if self.seconds is None else len(self.seconds)
 
+    def seconds_at(self, frame: int) -> float:
+        """When a frame starts. Beyond the video's end, counting goes on at `rate`."""
+        known = np.zeros(1) if self.seconds is None else self.seconds
+        last = min(frame, len(known) - 1)
+        return float(known[last]) + (frame - last) / self.rate
+
     def frame_at(self, seconds: ArrayLike) -> Indices:
         """The frame that starts nearest to each time. Beyond the video's ends, counting goes on at `rate`."""
         known = np.zeros(1) if self.seconds is None else self.seconds

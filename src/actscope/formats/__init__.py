@@ -1,7 +1,7 @@
 """Label files in, a `Dataset` out.
 
 A format is one module with `recognises(source)` and `read(source, found)`, and a line in `READERS`.
-One that labels both photos and video has a module for each.
+One that labels photos, tubes and clips has a module for each.
 """
 
 from __future__ import annotations
@@ -16,6 +16,8 @@ from actscope.formats import (
     act,
     ava,
     berkeley,
+    boris,
+    clip_table,
     coco,
     corrected,
     corrected_tubes,
@@ -23,6 +25,7 @@ from actscope.formats import (
     cvat_video,
     folders,
     jhmdb,
+    kth,
     label_studio,
     label_studio_video,
     mot,
@@ -38,7 +41,8 @@ from actscope.formats import (
     voc_action,
     yolo,
 )
-from actscope.formats.clip_task import ClipFolders, to_clip_dataset
+from actscope.formats.clip_folders import ClipFolders, Hmdb51, Ucf50, Ucf101
+from actscope.formats.clip_task import ClipCollector, clips_found, to_clip_dataset
 from actscope.formats.collector import Collector
 from actscope.formats.parsing import read_bytes
 from actscope.formats.source import Source
@@ -59,9 +63,16 @@ class VideoReader(Protocol):
     def read(self, source: Source, found: VideoCollector) -> None: ...
 
 
+class ClipReader(Protocol):
+    def recognises(self, source: Source) -> bool: ...
+
+    def read(self, source: Source, found: ClipCollector) -> None: ...
+
+
 class Format(NamedTuple):
     photos: Reader | None = None
     video: VideoReader | None = None
+    clips: ClipReader | None = None
 
 
 # The first that recognises a source reads it, so the particular come before the general.
@@ -83,8 +94,14 @@ READERS: dict[str, Format] = {
     "berkeley": Format(berkeley),
     "yolo": Format(yolo),
     "predictions": Format(corrected, corrected_tubes),
-    "csv": Format(table, video_table),
-    "folders": Format(folders, ClipFolders()),
+    "kth": Format(clips=kth),
+    "hmdb51": Format(clips=Hmdb51()),
+    "ucf101": Format(clips=Ucf101()),
+    "ucf50": Format(clips=Ucf50(folds=5)),
+    "ucf50_25": Format(clips=Ucf50(folds=25)),
+    "boris": Format(clips=boris),
+    "csv": Format(table, video_table, clip_table),
+    "folders": Format(folders, clips=ClipFolders()),
 }
 _ON_VIDEO = ("tubes", "clips")
 _LABEL_SUFFIXES = (".csv", ".json", ".tsv", ".txt", ".xml")
@@ -99,38 +116,48 @@ def read(path: str | os.PathLike[str], format: str | None = None, task: str | No
         if given is not None and given not in allowed:
             raise ActscopeError(f"unknown {what} {given!r}; choose from {', '.join(allowed)}")
     source = Source(Path(path))
-    for name, (photos, video) in READERS.items():
-        if format not in (None, name):
-            continue
-        if name == "folders":  # these have no boxes, and are taken for photos unless they are not
-            video = None if task == "tubes" or (not task and folders.recognises(source)) else video
-        only_video = format is not None and (photos is None or task in _ON_VIDEO)
-        if video and (only_video or (task in (None, *_ON_VIDEO) and video.recognises(source))):
-            if task not in (None, *_ON_VIDEO):
-                raise ActscopeError(f"{name} labels are on video, so the task is tubes, not {task}")
-            tracks = VideoCollector(source)
-            video.read(source, tracks)
-            dataset = to_tube_dataset(tracks, name)
-            return to_clip_dataset(dataset) if task == "clips" or name == "folders" else dataset
-        if photos and task not in _ON_VIDEO and (format or photos.recognises(source)):
-            found = Collector(source, cast("Task | None", task))
-            photos.read(source, found)
-            return to_dataset(found, name)
+    for name in [format] if format else READERS:
+        if dataset := _read_as(name, source, task, forced=format is not None):
+            return dataset
     raise _unrecognised(source, format, task)
 
 
+def _read_as(name: str, source: Source, task: str | None, *, forced: bool) -> Dataset | None:
+    """A `forced` format is read even if it does not recognise the source, so that its reader says why."""
+    photos, video, clips = READERS[name]
+    photos, clips = None if task in _ON_VIDEO else photos, clips if task in (None, "clips") else None
+    video = video if task in (None, *_ON_VIDEO) else None
+    if name == "folders" and photos and photos.recognises(source):  # stray videos among photos
+        clips = None
+    seen = next((each for each in (video, clips, photos) if each and each.recognises(source)), None)
+    reader = seen or ((photos or clips or video) if forced else None)
+    if video and reader is video:
+        video.read(source, tracks := VideoCollector(source))
+        dataset = to_tube_dataset(tracks, name)
+        return to_clip_dataset(dataset) if task == "clips" else dataset
+    if clips and reader is clips:
+        clips.read(source, stretches := ClipCollector(source))
+        return clips_found(stretches, name)
+    if photos and reader is photos:
+        photos.read(source, found := Collector(source, cast("Task | None", task)))
+        return to_dataset(found, name)
+    return None
+
+
 def _unrecognised(source: Source, format: str | None, task: str | None) -> ActscopeError:
-    if format:
+    if format and READERS[format].photos:
         return ActscopeError(f"{format} labels are on photos, so the task cannot be {task}")
+    if format:
+        fitting = "tubes" if READERS[format].video else "clips"
+        return ActscopeError(f"{format} labels are on video, so the task is {fitting}, not {task}")
     if empty := next((file for file in source.files(*_LABEL_SUFFIXES) if not read_bytes(file, 1)), None):
         return FileError(empty, "the file is empty, and no other labels were recognised")
-    for name, (photos, video) in READERS.items():
-        if task and video and video.recognises(source):
-            fitting = "clips" if name == "folders" else "tubes"
-            return FileError(
-                source.path, f"these {name} labels are on video, so the task is {fitting}, not {task}"
-            )
-        if task and photos and name != "folders" and photos.recognises(source):
+    for name, (photos, video, clips) in READERS.items() if task else ():
+        for fitting, reader in (("tubes", video), ("clips", clips)):
+            if reader and reader.recognises(source):
+                cause = f"these {name} labels are on video, so the task is {fitting}, not {task}"
+                return FileError(source.path, cause)
+        if photos and name != "folders" and photos.recognises(source):
             return FileError(
                 source.path, f"these look like {name} labels on photos; tubes need boxes on frames"
             )

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import csv
 import io
-from collections.abc import Callable, Iterator, Mapping
+import re
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from itertools import chain, islice
 from pathlib import Path
@@ -55,6 +56,31 @@ def first_row(
     head = read_bytes(file, _HEAD_BYTES).replace(b"\0", b"").decode("utf-8-sig", "ignore")
     table = _table(file, head, begins, separators)
     return table.first[1] if table else None
+
+
+def headed(
+    file: Path, begins: Callable[[list[str]], bool], names_media: Callable[[str], bool], further_columns: str
+) -> tuple[Line, list[Line]]:
+    """The header and the rows. Two columns need no header: they are a file and its label."""
+    table = read_table(file, begins)
+    if table is None:
+        raise FileError(file, "no header with a `file` column was found; expected one such as file,label")
+    place, cells = table.first
+    filled = list(filter(None, cells))
+    if not names_media(filled[0]):
+        return table.first, [row for row in table.rest if row[1] != cells]  # tables joined end to end
+    if len(filled) > 2:
+        cause = f"no header names the columns; add one, such as file,label,{further_columns}"
+        raise FileError(file, cause, place)
+    return (place, ["file", "label"]), [table.first, *table.rest]
+
+
+def require_labels(
+    file: Path, place: str, header: list[str], roles: dict[str, int], flags: list[int]
+) -> None:
+    if "label" not in roles and not flags:
+        cause = f"no `label` column and no yes/no columns among {', '.join(filter(None, header))}"
+        raise FileError(file, cause, place)
 
 
 def bare_rows(
@@ -152,6 +178,12 @@ def flags_in(cells: list[str], header: list[str], columns: list[int]) -> dict[st
     if odd := [name for name, value in traits.items() if not isinstance(value, bool)]:
         raise BadEntry(f"{odd[0]} is {cells[header.index(odd[0])]!r}, not yes, no or empty")
     return {name: bool(value) for name, value in traits.items()}
+
+
+def mentions(file: Path, suffixes: Iterable[str]) -> bool:
+    """Whether the table's first lines name a file with one of them."""
+    pattern = "|".join(rf"\{suffix}\b" for suffix in suffixes).encode()
+    return bool(re.search(pattern, read_bytes(file, 4096).replace(b"\0", b""), re.IGNORECASE))
 
 
 def names_photo(cell: str) -> bool:

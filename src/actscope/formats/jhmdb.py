@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import re
-from collections import defaultdict
 from pathlib import Path
 from typing import Any
 
@@ -11,12 +9,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from actscope.core.boxes import Floats, Indices
-from actscope.core.dataset import Split
-from actscope.formats.parsing import BadEntry, read_lines, read_matlab
+from actscope.formats.hmdb_lists import read_splits
+from actscope.formats.parsing import BadEntry, read_matlab
 from actscope.formats.source import Source
 from actscope.formats.video_collector import VideoCollector
-
-_FLAGS: dict[str, Split | None] = {"1": "train", "2": "test", "0": None}
 
 
 def recognises(source: Source) -> bool:
@@ -24,7 +20,8 @@ def recognises(source: Source) -> bool:
 
 
 def read(source: Source, found: VideoCollector) -> None:
-    folds = _folds(source, found)
+    splits = read_splits(source, found)
+    unlisted = (None,) * max(map(len, splits.values()), default=0)
     for file in _mask_files(source):
         with found.at(file):
             label, name = file.absolute().parts[-3:-1]
@@ -39,7 +36,7 @@ def read(source: Source, found: VideoCollector) -> None:
                 raise BadEntry("its masks are all empty")
             masks = np.atleast_3d(masks)
             video = found.video(f"{label}/{name}", frame=(masks.shape[1], masks.shape[0]))
-            video.splits = tuple(folds[fold].get((label, name)) for fold in sorted(folds))
+            video.splits = splits.get((label, name), unlisted)
             video.label_span(0, masks.shape[2])  # the clip may go on after its masks
             found.track(video, 0, *_outlines(masks), label)
 
@@ -55,22 +52,3 @@ def _outlines(masks: NDArray[Any]) -> tuple[Indices, Floats]:
     near = [filled.argmax(axis=0) for filled in (columns, rows)]
     far = [len(filled) - filled[::-1].argmax(axis=0) for filled in (columns, rows)]
     return frames, np.stack([*near, *far], axis=1)[frames].astype(float)
-
-
-def _folds(source: Source, found: VideoCollector) -> dict[int, dict[tuple[str, str], Split | None]]:
-    """`CLASS_test_splitN.txt` by N, then by class and clip."""
-    folds: dict[int, dict[tuple[str, str], Split | None]] = defaultdict(dict)
-    for file in source.beside(".txt"):
-        named = re.fullmatch(r"(.+)_test_split(\d+)", file.stem)
-        if not named:
-            continue
-        with found.at(file):
-            for place, line in read_lines(file, comments=False):  # a clip's name may start with #
-                with found.at(file, place):
-                    row = re.fullmatch(r"(.+?)(?:\.avi)?[\s,;]+([012])", line)
-                    if row is None:
-                        raise BadEntry(
-                            "a row is a clip's name, then 1 for train, 2 for test or 0 for neither"
-                        )
-                    folds[int(named[2])][named[1], row[1]] = _FLAGS[row[2]]
-    return folds

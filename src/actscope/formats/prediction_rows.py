@@ -17,6 +17,7 @@ from actscope.formats.parsing import BadEntry, read_lines, shaped
 FILE_NAME = "predictions.jsonl"
 
 T = TypeVar("T")
+AnyRow = TypeVar("AnyRow", bound="Row")
 
 
 class Row(msgspec.Struct, frozen=True):
@@ -37,6 +38,17 @@ class Row(msgspec.Struct, frozen=True):
         return dict.fromkeys(named, 1.0 if self.score is None else self.score) | (self.scores or {})
 
 
+class ClipRow(Row, frozen=True):
+    """About a whole video, or a segment. It `abstains` if its label is given as null."""
+
+    end_seconds: float | None = None
+    abstains: bool = False
+
+    @property
+    def span(self) -> tuple[float, float]:
+        return self.start_seconds or 0.0, math.inf if self.end_seconds is None else self.end_seconds
+
+
 def parse_line(line: str, shape: type[T]) -> T:
     try:
         return shaped(json.loads(line), shape)
@@ -52,6 +64,17 @@ def parse_row(line: str) -> Row:
     row = parse_line(line, Row)
     if row.start_seconds is not None:
         raise BadEntry("this row is about a video, not a photo")
+    return _checked(row)
+
+
+def parse_clip_row(line: str) -> ClipRow:
+    row = _checked(parse_line(line, ClipRow))
+    if (row.start_seconds is None) != (row.end_seconds is None) or not row.span[0] < row.span[1]:
+        raise BadEntry("a segment needs start_seconds, and end_seconds after them")
+    return msgspec.structs.replace(row, abstains=json.loads(line).get("label", "") is None)
+
+
+def _checked(row: AnyRow) -> AnyRow:
     if not all(map(math.isfinite, [*(row.box or ()), row.score or 0, *(row.scores or {}).values()])):
         raise BadEntry("a score or a coordinate is not a finite number")
     if row.box and (row.box[2] < row.box[0] or row.box[3] < row.box[1]):

@@ -49,14 +49,14 @@ class Source:
         return PathIndex(self.photos, by_stem=True)
 
     @cached_property
-    def _videos(self) -> list[Path]:
+    def videos(self) -> list[Path]:
         """Less the annotated copies that `predict` writes."""
         videos = filter(is_video, self.all_files)
         return [video for video in videos if not (video.parent / RESULTS_MARKER).exists()]
 
     @cached_property
     def _videos_by_name(self) -> PathIndex:
-        return PathIndex(self._videos, of_video=True)
+        return PathIndex(self.videos, of_video=True)
 
     @cached_property
     def _frame_folders(self) -> list[Path]:
@@ -112,7 +112,7 @@ class Source:
         """
         if name is None:
             folders = [folder for folder in self._frame_folders if folder != self.root]
-            near = [path for path in self._videos or folders if path.is_relative_to(label_file.parent)]
+            near = [path for path in self.videos or folders if path.is_relative_to(label_file.parent)]
             namesake = self.find_video(label_file.stem, label_file, split)
             return namesake or (near[0] if len(near) == 1 else None)
         name = name.replace("\\", "/")

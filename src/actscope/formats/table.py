@@ -6,10 +6,8 @@ import re
 from pathlib import Path
 
 from actscope.core.boxes import Box
-from actscope.core.errors import FileError
 from actscope.formats import columns
 from actscope.formats.collector import Collector
-from actscope.formats.columns import Line
 from actscope.formats.marks import Photo, from_corner_and_size
 from actscope.formats.parsing import BadEntry, is_unknown, name_key, number, read_bytes
 from actscope.formats.source import Source
@@ -49,14 +47,12 @@ def _tables(source: Source) -> list[Path]:
 
 def _read_table(source: Source, found: Collector, file: Path, folds: dict[Photo, str]) -> set[str]:
     """Returns what the label column holds, in good rows and bad alike."""
-    (header_place, header), rows = _header_and_rows(file)
+    (header_place, header), rows = columns.headed(file, _begins_table, columns.names_photo, "x1,y1,x2,y2")
     roles = columns.roles_of(header, _ROLES)
     corners = columns.box_roles(roles, file, header_place)
     wants_flags = "label" not in roles or found.task == "attributes"
     flags = columns.flag_columns(header, roles, rows) if wants_flags else []
-    if "label" not in roles and not flags:
-        cause = f"no `label` column and no yes/no columns among {', '.join(filter(None, header))}"
-        raise FileError(file, cause, header_place)
+    columns.require_labels(file, header_place, header, roles, flags)
     found.classes += [header[column] for column in flags]
 
     for place, cells in rows:
@@ -72,20 +68,6 @@ def _read_table(source: Source, found: Collector, file: Path, folds: dict[Photo,
                 found.mark(photo, box, label, traits)
     label_columns = [roles["label"]] if "label" in roles else []
     return {name_key(cells[column]) for _, cells in rows for column in label_columns}
-
-
-def _header_and_rows(file: Path) -> tuple[Line, list[Line]]:
-    """The header is the first row with a file column and another."""
-    table = columns.read_table(file, _begins_table)
-    if table is None:
-        raise FileError(file, "no header with a `file` column was found; expected one such as file,label")
-    place, cells = table.first
-    filled = list(filter(None, cells))
-    if not columns.names_photo(filled[0]):
-        return table.first, [row for row in table.rest if row[1] != cells]  # tables joined end to end
-    if len(filled) > 2:
-        raise FileError(file, "no header names the columns; add one, such as file,label,x1,y1,x2,y2", place)
-    return (place, ["file", "label"]), [table.first, *table.rest]
 
 
 def _begins_table(cells: list[str]) -> bool:

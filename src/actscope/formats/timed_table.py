@@ -13,8 +13,9 @@ from actscope.formats.marks import from_corner_and_size
 from actscope.formats.parsing import BadEntry, is_unknown, number
 from actscope.formats.video_collector import frame_number
 
+VIDEO_COLUMNS = "video videoname videoid videopath videofile clip file filename filepath path media"
 _ROLES = columns.USUAL_ROLES | {
-    "video": "video videoname videoid videopath videofile clip file filename filepath path media",
+    "video": VIDEO_COLUMNS,
     "frame": "frame frameindex frameidx frameid framenumber framenum frameno",
     "seconds": "seconds second time timestamp timeseconds time(s) times sec t",
     "person": "person personid track trackid actor actorid id",

@@ -15,7 +15,7 @@ from actscope.formats.parsing import name_key
 from actscope.formats.tasks import ACTION_TRAITS, nothing_usable, ordered_classes, report, unify_spellings
 from actscope.formats.video_collector import Clip, Run, VideoCollector
 
-_NO_ACTION = {"none", "noaction", "nothing", "background"}
+NO_ACTION = {"none", "noneofthese", "noaction", "nothing", "background"}
 _NOT_ACTIONS = {"id", "name", "occlusion", "visibility"}
 _ACTORS = {"person", "people", "human", "pedestrian", "player", "actor", "worker"}
 
@@ -24,7 +24,7 @@ _Action = tuple[str | None, bool]  # the class, and whether it is ignored
 
 def to_tube_dataset(found: VideoCollector, format: str) -> Dataset:
     unify_spellings(found)
-    found.classes = [name for name in found.classes if name_key(name) not in _NO_ACTION]
+    found.classes = [name for name in found.classes if name_key(name) not in NO_ACTION]
     runs = [mark for mark in found.marks if isinstance(mark, Run)]
     pieces: dict[Photo, dict[tuple[int, _Action], list[Track]]] = defaultdict(lambda: defaultdict(list))
     for run, actions in zip(runs, _actions(found, runs), strict=True):
@@ -65,14 +65,14 @@ def _actions(found: VideoCollector, runs: list[Run]) -> Iterator[list[_Action]]:
         names = [run.label] if run.label and not chosen else []
         for name, value in run.traits.items():
             if name in chosen and isinstance(value, tuple):
-                options = (option for option in value if name_key(option) not in _NO_ACTION)
+                options = (option for option in value if name_key(option) not in NO_ACTION)
                 names += [f"{name}={option}" if prefixed else option for option in options]
             elif name in chosen and value:
                 names.append(name)
         unknown = bool(chosen) and not chosen & run.traits.keys()
         if unknown:
             unjudged.setdefault(run.label, run)
-        names = [name for name in dict.fromkeys(names) if name_key(name) not in _NO_ACTION]
+        names = [name for name in dict.fromkeys(names) if name_key(name) not in NO_ACTION]
         yield [(name, run.ignored) for name in names] or [(None, run.ignored or unknown)]
     for label, run in unjudged.items():
         cause = f"{label!r} boxes with no action count neither for nor against a model"

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import defaultdict
+from pathlib import Path
 
 from actscope.core.dataset import Split
 from actscope.formats.parsing import read_lines
@@ -17,14 +18,20 @@ class UcfLists:
 
     def __init__(self, source: Source, found: VideoCollector) -> None:
         self._folds: dict[int, dict[Split, set[str]]] = defaultdict(dict)
-        for file in source.beside(".txt"):
-            if named := re.fullmatch(r"(train|test)list(\d+)", file.stem.lower()):
-                with found.at(file):
-                    split: Split = "train" if named[1] == "train" else "test"
-                    self._folds[int(named[2])][split] = {_key(line) for _, line in read_lines(file)}
+        for file, named in list_files(source).items():
+            with found.at(file):
+                split: Split = "train" if named[1] == "train" else "test"
+                self._folds[int(named[2])][split] = {_key(line) for _, line in read_lines(file)}
 
     def splits(self, name: str) -> tuple[Split | None, ...]:
         return tuple(_split(self._folds[fold], _key(name)) for fold in sorted(self._folds))
+
+
+def list_files(source: Source) -> dict[Path, re.Match[str]]:
+    named = {
+        file: re.fullmatch(r"(train|test)list(\d+)", file.stem.lower()) for file in source.beside(".txt")
+    }
+    return {file: match for file, match in named.items() if match}
 
 
 def group_of(name: str) -> str | None:

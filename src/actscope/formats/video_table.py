@@ -10,11 +10,10 @@ from pathlib import Path
 import numpy as np
 
 from actscope.core.boxes import as_box
-from actscope.core.errors import FileError
 from actscope.formats import columns, timed_table
 from actscope.formats.box_rows import BoxRow, add_rows, even_step, gaps_within_people
 from actscope.formats.marks import Photo
-from actscope.formats.parsing import BadEntry, read_bytes
+from actscope.formats.parsing import BadEntry
 from actscope.formats.source import Source
 from actscope.formats.timed_table import TimedTable
 from actscope.formats.video_collector import Clip, VideoCollector, frame_number
@@ -39,8 +38,7 @@ def read(source: Source, found: VideoCollector) -> None:
 def _tables(source: Source) -> list[Path]:
     """Not those that name a photo on each row, whatever video and frame it came from."""
     tables = [file for file in source.tables() if columns.first_row(file, timed_table.is_header)]
-    photos = re.compile("|".join(rf"\{suffix}\b" for suffix in PHOTO_SUFFIXES).encode(), re.IGNORECASE)
-    return [file for file in tables if not photos.search(read_bytes(file, 4096))]
+    return [file for file in tables if not columns.mentions(file, PHOTO_SUFFIXES)]
 
 
 class _Labels:
@@ -53,9 +51,7 @@ class _Labels:
     def read_table(self, file: Path) -> None:
         table = TimedTable.read(file)
         flags = [] if "label" in table.roles else columns.flag_columns(table.header, table.roles, table.lines)
-        if "label" not in table.roles and not flags:
-            cause = f"no `label` column and no yes/no columns among {', '.join(filter(None, table.header))}"
-            raise FileError(file, cause, table.place)
+        columns.require_labels(file, table.place, table.header, table.roles, flags)
         self.found.classes += [table.header[column] for column in flags]
         split_of_file = self.found.source.split_of(file)
         for place, cells in table.lines:

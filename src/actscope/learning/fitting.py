@@ -2,30 +2,29 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import astuple, dataclass, replace
 from functools import cache
-from itertools import product
 
 import numpy as np
 from threadpoolctl import threadpool_limits
 
 from actscope.core.boxes import Floats, Indices
-from actscope.core.dataset import YES, Targets
+from actscope.core.dataset import Targets
 from actscope.core.settings import Settings
 from actscope.learning.calibration import calibrate, cutoffs
 from actscope.learning.context import PeopleFeatures
 from actscope.learning.heads import Link, Weights
 from actscope.learning.losses import goals_and_weights
 from actscope.learning.objective import Objective
+from actscope.learning.search import descend
 from actscope.learning.space import Space
-from actscope.learning.splitting import assign_folds
+from actscope.learning.splitting import FEW, cross_folds
 
 PENALTIES = tuple(4.0**power for power in range(-7, 3))
 TRUSTS = (0.0, 0.5, 1.0, 1.5, 2.0)
 _ON_REGIONS = (0.04, 0.15)  # the names' weight there, at a trust of 1
-_FEW = 1000  # people: up to here there is time for a more thorough search
 
 
 @dataclass(frozen=True)
@@ -59,7 +58,7 @@ def fit_head(
     """
     space = Space(features, extras, names, settings)
     objective_at = space.objectives(link, targets)
-    folds = _folds(targets, groups, link, settings.seed)
+    folds = cross_folds(targets, groups, exclusive=link != "logistic", seed=settings.seed)
     checked = np.concatenate([np.empty(0, np.intp), *(held for _, held in folds)])
     goals, weights = (each[checked] for each in goals_and_weights(link, targets, balanced=True))
     latest: list[Floats | None] = [None] * len(folds)
@@ -87,12 +86,12 @@ def fit_head(
         )
         choice = _Choice(trust=float(names is not None))
         if folds:
-            choice = _descend(
+            choice = descend(
                 lambda each: loss(quick(each.trust, each.on_regions), each.penalty), choice, grid
             )
         objective = objective_at(choice.trust, choice.on_regions)
-        if folds and len(targets) <= _FEW:  # the quick search is blind to what only the regions can teach
-            choice = _descend(lambda each: loss(objective, each.penalty), choice, {"penalty": PENALTIES})
+        if folds and len(targets) <= FEW:  # the quick search is blind to what only the regions can teach
+            choice = descend(lambda each: loss(objective, each.penalty), choice, {"penalty": PENALTIES})
         trust, penalty, on_regions = astuple(choice)
         final = pool.submit(lambda: objective.minimise(penalty, quick(trust, on_regions).minimise(penalty)))
         logits = held_out_logits(objective, penalty) if folds else np.empty((0, targets.shape[1]))
@@ -113,32 +112,3 @@ def fit_head(
         extra=scale * found.extra,
     )
     return Fit(calibrated, penalty, trust, checked, logits)
-
-
-def _folds(targets: Targets, groups: Indices, link: Link, seed: int) -> list[tuple[Indices, Indices]]:
-    """Rows to train on and rows to check. A row is not checked if the rest lack its action."""
-    positives = targets == YES
-    fold = assign_folds(positives, groups, 5 if len(targets) <= _FEW else 3, seed)
-    pairs = []
-    for number in np.unique(fold):
-        rest, held = np.flatnonzero(fold != number), np.flatnonzero(fold == number)
-        if link != "logistic":
-            held = held[(positives[held] & positives[rest].any(axis=0)).any(axis=1)]
-        if len(rest) and len(held):
-            pairs.append((rest, held))
-    return pairs
-
-
-def _descend(
-    loss_at: Callable[[_Choice], float], start: _Choice, grid: Mapping[str, tuple[float, ...]]
-) -> _Choice:
-    """Downhill from `start`, along the fields that `grid` has values for."""
-    loss, best, before = cache(loss_at), start, None
-    while best != before:
-        before = best
-        for step, (name, values) in product((-1, 1), grid.items()):
-            for value in values[values.index(getattr(best, name)) :: step][1:]:
-                if loss(other := replace(best, **{name: value})) >= loss(best):
-                    break
-                best = other
-    return best

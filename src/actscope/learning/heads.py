@@ -73,18 +73,20 @@ class ContextHead:
             logits = logits + extras @ weights.extra.T
         best = winners[0, :count].T[..., None]
         evidence = np.where(best >= 0, np.take_along_axis(features.regions, best, axis=1), np.nan)
-        return Verdicts(*self._decide(logits.astype(float)), evidence)
+        return Verdicts(*decide(self.link, logits.astype(float), weights.cutoffs), evidence)
 
-    def _decide(self, logits: Floats) -> tuple[Floats, Floats, NDArray[np.bool_]]:
-        count, cutoffs = len(self.classes), self.weights.cutoffs
-        if self.link == "linear":
-            return logits, np.broadcast_to(cutoffs, logits.shape), logits >= cutoffs
-        if self.link == "logistic":
-            probabilities = np.exp(-np.logaddexp(0, -logits))
-            return probabilities, (1 - probabilities) * np.exp(cutoffs), logits >= cutoffs
-        best = logits[:, :count].argmax(axis=1)
-        total = np.logaddexp.reduce(logits, axis=1)
-        none = logits[:, count] if self.link == "open" else cutoffs[best]
-        applies = (np.arange(count) == best[:, None]) & (logits[:, :count] >= none[:, None])
-        rival = np.broadcast_to(np.exp((none - total).clip(max=1))[:, None], applies.shape)
-        return np.exp(logits[:, :count] - total[:, None]), rival, applies
+
+def decide(link: Link, logits: Floats, cutoffs: Floats) -> tuple[Floats, Floats, NDArray[np.bool_]]:
+    """From (N, rows) logits, three of (N, classes): scores, what each must score to apply, and if it does."""
+    count = logits.shape[1] - (link == "open")
+    if link == "linear":
+        return logits, np.broadcast_to(cutoffs, logits.shape), logits >= cutoffs
+    if link == "logistic":
+        probabilities = np.exp(-np.logaddexp(0, -logits))
+        return probabilities, (1 - probabilities) * np.exp(cutoffs), logits >= cutoffs
+    best = logits[:, :count].argmax(axis=1)
+    total = np.logaddexp.reduce(logits, axis=1)
+    none = logits[:, count] if link == "open" else cutoffs[best]
+    applies = (np.arange(count) == best[:, None]) & (logits[:, :count] >= none[:, None])
+    rival = np.broadcast_to(np.exp((none - total).clip(max=1))[:, None], applies.shape)
+    return np.exp(logits[:, :count] - total[:, None]), rival, applies

@@ -6,7 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from actscope.core.boxes import Indices
+from actscope.core.dataset import YES, Targets
 
+FEW = 1000  # examples: up to here there is time for more folds and a more thorough search
 _MIN_LEFT = 0.4  # of a class, for training
 
 
@@ -34,6 +36,22 @@ def assign_folds(positives: NDArray[np.bool_], groups: Indices, folds: int, seed
         fold[each] = np.lexsort((filled.sum(axis=1), (filled @ shares[each]).round(9)))[0]
         filled[fold[each]] += shares[each]
     return fold[group]
+
+
+def cross_folds(
+    targets: Targets, groups: Indices, *, exclusive: bool, seed: int
+) -> list[tuple[Indices, Indices]]:
+    """Rows to train on and rows to check. An `exclusive` class is not checked where the rest lack it."""
+    positives = targets == YES
+    fold = assign_folds(positives, groups, 5 if len(targets) <= FEW else 3, seed)
+    pairs = []
+    for number in np.unique(fold):
+        rest, held = np.flatnonzero(fold != number), np.flatnonzero(fold == number)
+        if exclusive:
+            held = held[(positives[held] & positives[rest].any(axis=0)).any(axis=1)]
+        if len(rest) and len(held):
+            pairs.append((rest, held))
+    return pairs
 
 
 def _counts_by_group(positives: NDArray[np.bool_], groups: Indices) -> tuple[Indices, Indices]:

@@ -22,12 +22,14 @@ _SAMPLE_RATE = 48_000
 _BT709_MATRIX = 1  # as a stream tag; `Colorspace` numbers the converter's tables
 
 
-def write_mp4(target: Path, frames: Iterable[tuple[Frame, Pixels]], source: Video | None) -> None:
+def write_mp4(
+    target: Path, frames: Iterable[tuple[Frame, Pixels]], source: Video | None, *, square_pixels: bool = False
+) -> None:
     """Show each picture when its frame was shown. An odd side gains one line, as H.264 needs."""
     frames = iter(frames)
     first, first_pixels = next(frames)
     with av.open(str(target.absolute()), "w", "mp4", container_options={"movflags": "+faststart"}) as output:
-        stream = _add_video(output, first, first_pixels)
+        stream = _add_video(output, first, first_pixels, 1.0 if square_pixels else first.pixel_aspect)
         reformatter = VideoReformatter()
         durations: dict[int | None, int] = {}
 
@@ -53,7 +55,7 @@ def write_mp4(target: Path, frames: Iterable[tuple[Frame, Pixels]], source: Vide
             write(None)
 
 
-def _add_video(output: OutputContainer, frame: Frame, pixels: Pixels) -> av.VideoStream:
+def _add_video(output: OutputContainer, frame: Frame, pixels: Pixels, pixel_aspect: float) -> av.VideoStream:
     rate = Fraction(1 / frame.duration_seconds).limit_denominator(1001)
     # Without B-frames packets stay in order, so uneven frame durations survive exactly.
     stream = output.add_stream("libx264", rate, {"preset": "veryfast", "crf": "20", "bf": "0"})
@@ -62,7 +64,7 @@ def _add_video(output: OutputContainer, frame: Frame, pixels: Pixels) -> av.Vide
     codec.height, codec.width = (side + side % 2 for side in pixels.shape[:2])
     codec.pix_fmt = "yuv420p"
     codec.time_base, codec.thread_type = _TICK, "AUTO"
-    codec.sample_aspect_ratio = Fraction(frame.pixel_aspect).limit_denominator(1000)
+    codec.sample_aspect_ratio = Fraction(pixel_aspect).limit_denominator(1000)
     codec.colorspace, codec.color_range = _BT709_MATRIX, ColorRange.MPEG
     codec.color_primaries, codec.color_trc = ColorPrimaries.BT709, ColorTrc.BT709
     return stream

@@ -9,7 +9,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from actscope.core.boxes import Box, Floats, Indices
+from actscope.core.boxes import Box, Floats
 from actscope.core.dataset import Dataset, Media
 from actscope.core.errors import ActscopeError
 from actscope.formats.parsing import name_key
@@ -19,7 +19,7 @@ from actscope.formats.tube_rows import TubeRow
 from actscope.metrics.matching import match_detections, match_people
 from actscope.metrics.scores import Judged
 
-AnyRow = TypeVar("AnyRow", Row, TubeRow)
+AnyRow = TypeVar("AnyRow", bound=Row | TubeRow)
 
 
 def rows_by_photo(
@@ -118,12 +118,7 @@ def judge_objects(
             verdicts = match_detections(_array(box for box, _ in pairs), scores, true_boxes, ignored)
             detections[name] += [(*pair, units[media]) for pair in zip(scores, verdicts, strict=True)]
 
-    judged = {}
-    for name, triples in detections.items():
-        scores, verdict, unit = np.reshape(triples, (-1, 3)).T
-        positives: Indices = np.array(truth_units[name], dtype=np.intp)
-        judged[name] = Judged(scores, verdict.astype(np.int8), unit.astype(np.intp), positives)
-    return judged
+    return {name: Judged.of(triples, truth_units[name]) for name, triples in detections.items()}
 
 
 def _array(boxes: Iterable[Box | None]) -> Floats:

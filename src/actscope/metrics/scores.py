@@ -59,6 +59,12 @@ class Judged:
     units: Indices
     truth_units: Indices
 
+    @classmethod
+    def of(cls, detections: Sequence[tuple[float, int, int]], truth_units: Sequence[int]) -> Judged:
+        """From each detection's score, verdict and unit."""
+        scores, verdicts, units = np.reshape(detections, (-1, 3)).T
+        return cls(scores, verdicts.astype(np.int8), units.astype(np.intp), np.array(truth_units, np.intp))
+
 
 def score_rankings(
     judged: Mapping[str, Judged],

@@ -2,15 +2,19 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
 from actscope.core.boxes import Floats, Pixels, sizes
+from actscope.learning.words import name_directions
 from actscope.media.picture import Picture
+from actscope.perception.cache import digest
 from actscope.perception.checkpoint import Checkpoint
 from actscope.perception.runtime import Network, Runtime
+from actscope.perception.text import phrase_weights
 
 _MAX_STRETCH = 2.0  # of a grid's side against a square grid's
 _MAX_ASPECT = 1000 / 600  # Fast R-CNN's limit on the longer side
@@ -41,6 +45,11 @@ class View:
         columns, rows = (shape * scale / patch).round().clip(2).astype(int).tolist()
         return cls(picture, picture.whole, columns, rows)
 
+    def patch_boxes(self) -> Floats:
+        """Row by row, in fractions of the window."""
+        corners = np.indices((self.rows, self.columns)).reshape(2, -1).T[:, ::-1]
+        return (np.hstack([corners, corners + 1]) / np.tile([self.columns, self.rows], 2)).astype(np.float32)
+
     def coverage(self, boxes: Floats) -> Floats:
         """(N, patches): the share of each patch that each box covers."""
 
@@ -58,8 +67,9 @@ class View:
 class Backbone:
     """SigLIP pools by attention, weighted patch by patch. Other models pool under a box."""
 
-    def __init__(self, checkpoint: Checkpoint, runtime: Runtime) -> None:
-        self._checkpoint, self._runtime = checkpoint, runtime
+    def __init__(self, checkpoint: Checkpoint, runtime: Runtime, *, shares_cores: bool = False) -> None:
+        """`shares_cores` says that other work runs beside it."""
+        self.checkpoint, self._runtime, self._shares_cores = checkpoint, runtime, shares_cores
         self.kind = "image" if checkpoint.reads_text else "regions"
         self.patch = checkpoint.patch_size
         vision = checkpoint.read_json("config.json").get("vision_config", {})
@@ -68,7 +78,33 @@ class Backbone:
     @cached_property
     def network(self) -> Network:
         """Takes `pixels` and what `locate` gives for R regions, and returns (R, D)."""
-        return self._runtime.open(self.kind, self._checkpoint)
+        return self._runtime.open(self.kind, self.checkpoint, shares_cores=self._shares_cores)
+
+    @cached_property
+    def key(self) -> str:
+        """Changes when its vectors would."""
+        return digest(self.checkpoint.fingerprint, self._runtime)
+
+    def embed(self, phrases: Sequence[str]) -> Floats:
+        return phrase_weights(phrases, self.checkpoint, self._runtime)
+
+    def name_directions(self, classes: Sequence[str]) -> Floats | None:
+        return name_directions(classes, self.embed) if self.checkpoint.reads_text else None
+
+    def pool_patches(self, views: Sequence[View], masks: Sequence[Floats]) -> list[Floats]:
+        """For each view, (R, patches) masks to (R, D)."""
+        if self.kind == "image":
+            return self.network(
+                [
+                    [self.pixels(view), mask.astype(np.float32)]
+                    for view, mask in zip(views, masks, strict=True)
+                ]
+            )
+        tokens = self.network([[self.pixels(view), view.patch_boxes()] for view in views])
+        return [
+            mask @ each / mask.sum(axis=1, keepdims=True).clip(1e-9)
+            for mask, each in zip(masks, tokens, strict=True)
+        ]
 
     def pixels(self, view: View) -> Pixels:
         return view.picture.crop(view.window, view.columns * self.patch, view.rows * self.patch)

@@ -22,16 +22,19 @@ _MAX_STREAMS = 16
 class CompiledNetwork:
     """Examples run one at a time: in a batch, int8 ranges and so the answers would depend on the others.
 
-    A few examples each get all the cores. Many get a core each, which wastes less.
+    A few examples each get all the cores. Many, or any beside other work, get one each, which wastes less.
     """
 
-    def __init__(self, kind: str, checkpoint: Checkpoint, precision: str) -> None:
+    def __init__(
+        self, kind: str, checkpoint: Checkpoint, precision: str, *, shares_cores: bool = False
+    ) -> None:
+        self._shares_cores = shares_cores
         self._path = compiled_file(kind, checkpoint, precision)
         self._cores = min(cv2.getNumberOfCPUs(), _MAX_STREAMS)  # OpenCV heeds a container's quota
         self._sessions: dict[int, onnxruntime.InferenceSession] = {}
 
     def __call__(self, examples: Sequence[Sequence[NDArray[Any]]]) -> list[Floats]:
-        if len(examples) < max(8, self._cores):
+        if len(examples) < max(8, self._cores) and not self._shares_cores:
             return [_run(self._session(threads=0), example) for example in examples]
         with ThreadPoolExecutor(self._cores) as streams:
             return list(streams.map(partial(_run, self._session(threads=1)), examples))

@@ -14,7 +14,6 @@ from actscope.core.boxes import Floats
 from actscope.core.settings import Settings
 from actscope.core.threads import map_ahead
 from actscope.learning.context import PeopleFeatures
-from actscope.learning.words import name_directions
 from actscope.media.picture import Picture
 from actscope.perception.backbone import Backbone
 from actscope.perception.cache import digest
@@ -24,7 +23,7 @@ from actscope.perception.people import plan_passes
 from actscope.perception.proposals import selective_search
 from actscope.perception.regions import Scene, candidates
 from actscope.perception.runtime import Runtime
-from actscope.perception.text import embed_phrases, phrase_weights
+from actscope.perception.text import embed_phrases
 
 _RECIPE = 1  # raise this when the same settings come to give other features
 _THING_PROMPT = "a person with a {}"
@@ -51,11 +50,9 @@ class Describer:
             things = _THING_WEIGHT * (things - things.mean(axis=0))
         return cls(settings, backbone, detector, things, runtime)
 
-    def embed(self, phrases: Sequence[str]) -> Floats:
-        return phrase_weights(phrases, self.backbone_weights, self.runtime)
-
-    def name_directions(self, classes: Sequence[str]) -> Floats | None:
-        return name_directions(classes, self.embed) if self.backbone_weights.reads_text else None
+    @property
+    def checkpoints(self) -> tuple[Checkpoint, Checkpoint]:
+        return self.backbone_weights, self.detector_weights
 
     def with_tuned(self, weights: Path | None) -> Describer:
         return (

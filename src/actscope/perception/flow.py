@@ -22,6 +22,7 @@ class _Searches(threading.local):
 
     def __init__(self) -> None:
         self.quick = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_ULTRAFAST)
+        self.tracking = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_FAST)
         self.fine = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_MEDIUM)
 
 
@@ -38,8 +39,19 @@ def fine_flow(before: Pixels, after: Pixels) -> Floats:
     return _flow(_searches.fine, before, after, 1)
 
 
+def tracking_flow(before: Pixels, after: Pixels) -> Floats:
+    """At half the pictures' size, lightly refined."""
+    return _flow(_searches.tracking, before, after, 2)
+
+
 def in_pixels(flow: Floats) -> Floats:
     return flow * np.array(flow.shape[1::-1], np.float32)
+
+
+def as_planes(flow: Floats, width: int, height: int) -> Floats:
+    """(2, height, width), in the pixels of a picture of that size."""
+    parts = zip(cv2.split(flow), (width, height), strict=True)
+    return np.stack([cv2.resize(part * side, (width, height)) for part, side in parts])
 
 
 def flow_image(flow: Floats) -> Pixels:
@@ -51,10 +63,8 @@ def flow_image(flow: Floats) -> Pixels:
 
 def _flow(search: cv2.DISOpticalFlow, before: Pixels, after: Pixels, shrink: int) -> Floats:
     size = max(_MIN_SIDE, before.shape[1] // shrink), max(_MIN_SIDE, before.shape[0] // shrink)
-    first, second = (
-        resize(np.asarray(cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY), np.uint8), *size)
-        for pixels in (before, after)
-    )
+    greys = (each if each.ndim == 2 else cv2.cvtColor(each, cv2.COLOR_RGB2GRAY) for each in (before, after))
+    first, second = (resize(np.asarray(grey, np.uint8), *size) for grey in greys)
     search.setFinestScale(0)
     flow = search.calc(first, second, None)  # type: ignore[call-overload]
     return cv2.multiply(flow, (1 / size[0], 1 / size[1], 0, 0))

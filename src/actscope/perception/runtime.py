@@ -49,11 +49,11 @@ class Runtime:
             )
         return cls([*gpus, "cpu"][0] if device == "auto" else device, precision)
 
-    def open(self, kind: str, checkpoint: Checkpoint) -> Network:
+    def open(self, kind: str, checkpoint: Checkpoint, *, shares_cores: bool = False) -> Network:
         # Text runs once for each label and is cached for every device, so it is always exact.
         fast = self.precision == "fast" and kind != "text"
         if self.device == "cpu" and kind != "regions":  # not every architecture can be compiled
-            return CompiledNetwork(kind, checkpoint, "int8" if fast else "fp32")
+            return CompiledNetwork(kind, checkpoint, "int8" if fast else "fp32", shares_cores=shares_cores)
         from actscope.perception.gpu import TorchNetwork
 
         return TorchNetwork(kind, checkpoint, self.device, half=fast and self.device != "cpu")

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
@@ -67,6 +67,22 @@ def draw_marks(pixels: Pixels, marks: Sequence[Mark]) -> None:
     for mark in sorted(marks, key=lambda mark: (mark.muted, -areas(mark.box))):
         if mark.caption:
             taken.append(_draw_caption(pixels, mark, unit, taken))
+
+
+def draw_captions(pixels: Pixels, marks: Sequence[Mark], unit: float) -> None:
+    """Down from the top left corner."""
+    for row, mark in enumerate(marks):
+        corner = np.array([5 * unit, 20 * unit * (row + 1.25), 0, 0])
+        _draw_caption(pixels, replace(mark, box=corner), unit, [])
+
+
+def draw_trails(pixels: Pixels, trails: Sequence[Floats]) -> None:
+    """Each is (points, 2), and ends in a dot."""
+    lines = [each.round().astype(np.int32) for each in trails if len(each)]
+    for colour, width in ((_INK, 4), (_PALETTE[0], 2)):
+        cv2.polylines(pixels, lines, False, colour, width, cv2.LINE_AA)
+        for line in lines:
+            cv2.circle(pixels, line[-1].tolist(), width // 2 + 2, colour, -1, cv2.LINE_AA)
 
 
 def _draw_evidence(pixels: Pixels, box: Floats, colour: Colour, unit: float) -> None:

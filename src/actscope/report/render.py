@@ -13,7 +13,7 @@ from PIL import Image
 
 from actscope.core.boxes import Pixels, centres
 from actscope.core.errors import IncompleteVideoError
-from actscope.core.results import Attributes, Clip, Person, Tube
+from actscope.core.results import Attributes, Clip, Person, Result, Tube
 from actscope.core.threads import read_ahead
 from actscope.media.encode import write_mp4
 from actscope.media.frame import Frame
@@ -25,14 +25,15 @@ from actscope.report.drawing import Mark, draw_marks
 _EVIDENCE_SECONDS = 0.75  # it is shown for this long on either side of its frame
 
 
-def render_photo(source: Path, people: Sequence[Person | Attributes], target: Path) -> None:
+def render_photo(source: Path, results: Sequence[Result], target: Path) -> None:
     """Writes a JPEG without the source's metadata."""
+    people = [each for each in results if isinstance(each, Person | Attributes)]
     pixels = read_photo(source).pixels.copy()
     draw_marks(pixels, [_photo_mark(number, person) for number, person in enumerate(people)])
     Image.fromarray(pixels).save(target, "JPEG", quality=92, subsampling=0)
 
 
-def render_video(source: Path, results: Sequence[Tube | Clip], target: Path) -> None:
+def render_video(source: Path, results: Sequence[Result], target: Path) -> None:
     """Of a damaged video, the frames that can be read."""
     video = open_frames(source)
     with closing(read_ahead(_annotated(video, results), 2)) as frames:
@@ -50,7 +51,7 @@ def _photo_mark(number: int, person: Person | Attributes) -> Mark:
     return Mark.of(number, "", np.array(person.box), label, score, np.array(evidence) if evidence else None)
 
 
-def _annotated(video: Video | FrameFolder, results: Sequence[Tube | Clip]) -> Iterator[tuple[Frame, Pixels]]:
+def _annotated(video: Video | FrameFolder, results: Sequence[Result]) -> Iterator[tuple[Frame, Pixels]]:
     clips = [each for each in results if isinstance(each, Clip)]
     # An SVM's tubes go on far below the score at which their action applies.
     tubes = [each for each in results if isinstance(each, Tube) and each.score >= 0]

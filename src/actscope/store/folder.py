@@ -8,13 +8,13 @@ from __future__ import annotations
 
 import re
 import shutil
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field, fields
 from importlib.metadata import version
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import msgspec
 import numpy as np
@@ -23,25 +23,35 @@ from safetensors import SafetensorError
 from safetensors.numpy import load_file, save
 
 from actscope.core.boxes import Floats
-from actscope.core.errors import ActscopeError, FileError
+from actscope.core.errors import ActscopeError, FileError, ModelError
 from actscope.core.files import content_hash, replacing, require_writable, writing_to
-from actscope.learning.heads import Habits, Weights
 from actscope.store.record import FORMAT, Record, Split
 
 INDEX = "model.json"
 _FILE_NAME = re.compile(r"(?:head|split|backbone)-([0-9a-f]{12})\.(?:safetensors|json)")
 
+if TYPE_CHECKING:
+    from _typeshed import DataclassInstance
+
 Shape = TypeVar("Shape")
+Part = TypeVar("Part", bound="DataclassInstance")
 
 
 @dataclass(frozen=True)
 class Stored:
     record: Record
-    weights: Weights
-    thing_vectors: Floats
-    split: Split
+    tensors: Mapping[str, Floats]  # every method has a `bias` for each class
+    split: Split = field(default_factory=Split)
     tuned: Path | None = None  # a fine-tuned backbone's weights, or those of the published networks
-    habits: Habits | None = None
+
+    def tensor(self, name: str) -> Floats:
+        if name not in self.tensors:
+            raise ModelError(f"This is not a whole {self.record.method} model: it has no {name!r}.")
+        return self.tensors[name]
+
+    def part(self, shape: type[Part]) -> Part:
+        """A dataclass, from the tensors that are named like its fields."""
+        return shape(**{each.name: self.tensor(each.name) for each in fields(shape)})
 
 
 @dataclass(frozen=True)
@@ -72,12 +82,7 @@ def require_room(folder: Path, *, overwrite: bool) -> None:
 
 def write_model(folder: Path, stored: Stored, *, overwrite: bool = False) -> None:
     require_room(folder, overwrite=overwrite)
-    tensors = (
-        vars(stored.weights)
-        | {"things": stored.thing_vectors}
-        | (vars(stored.habits) if stored.habits else {})
-    )
-    head = save({name: np.ascontiguousarray(values, np.float32) for name, values in tensors.items()})
+    head = save({name: np.ascontiguousarray(values, np.float32) for name, values in stored.tensors.items()})
     with writing_to(folder), FileLock(folder / ".lock"):
         require_room(folder, overwrite=overwrite)
         earlier: list[str | None] = []
@@ -104,20 +109,14 @@ def read_model(folder: Path) -> Stored:
     head = _verified(folder, files.head)
     try:
         tensors = load_file(head)
-        things = tensors.pop("things")
-        habits = None
-        if record.method != "rstar" and record.settings.networks == "frozen":
-            habits = Habits(**{each.name: tensors.pop(each.name) for each in fields(Habits)})
-        weights = Weights(**tensors)
+        rows = len(tensors["bias"])
     except (SafetensorError, KeyError, TypeError) as error:
         raise FileError(head, f"not a model's head ({error})") from error
-    if len(weights.bias) - (record.link == "open") != len(set(record.classes)):
+    if rows - (record.link == "open") != len(set(record.classes)):
         cause = "`classes` must keep one name for each class that was trained, and no name twice"
         raise FileError(folder / INDEX, cause)
     split = _read_json(_verified(folder, files.split), Split)
-    return Stored(
-        record, weights, things, split, _verified(folder, files.backbone) if files.backbone else None, habits
-    )
+    return Stored(record, tensors, split, _verified(folder, files.backbone) if files.backbone else None)
 
 
 def _read_index(folder: Path) -> _Index:
@@ -125,8 +124,8 @@ def _read_index(folder: Path) -> _Index:
         raise FileError(
             folder, f"not a model: it has no {INDEX}" if folder.exists() else "there is no such model folder"
         )
-    if (found := _read_json(folder / INDEX, _Version).format) != FORMAT:
-        cause = f"this model has format {found}, and this actscope reads format {FORMAT}. Upgrade actscope"
+    if not 1 <= (found := _read_json(folder / INDEX, _Version).format) <= FORMAT:
+        cause = f"this model has format {found}, and this actscope reads up to {FORMAT}. Upgrade actscope"
         raise FileError(folder / INDEX, cause)
     return _read_json(folder / INDEX, _Index)
 

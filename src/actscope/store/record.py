@@ -8,7 +8,7 @@ from actscope.core.dataset import Task
 from actscope.core.settings import Method, Settings
 from actscope.learning.heads import Link
 
-FORMAT = 1
+FORMAT = 2  # adds methods and settings to format 1, whose models read as they are
 
 
 @dataclass(frozen=True)
@@ -41,8 +41,8 @@ class Record:
     classes: tuple[str, ...]
     link: Link
     settings: Settings
-    backbone: Pretrained
-    detector: Pretrained
+    backbone: Pretrained | None
+    detector: Pretrained | None
     whole_photo_if_nobody: bool = False
     training: Training | None = None  # None for a model from words
 

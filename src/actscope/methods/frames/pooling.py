@@ -22,6 +22,6 @@ def pooled(media: str, classes: tuple[str, ...], tubes: Iterable[Tube]) -> Itera
     total = sum(sums.values()) or 1.0
     scores = {name: value / total for name, value in sums.items()}
     label = max(scores, key=scores.__getitem__)
-    yield Clip(media, label, scores[label], scores)
+    yield Clip(media, label, scores[label], scores, [label])
     if damage:
         raise damage

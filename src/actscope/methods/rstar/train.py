@@ -36,7 +36,7 @@ def train_frozen(
     on_progress: Progress,
 ) -> Fit:
     """Its `checked` counts the examples' people in order."""
-    settings, names = describer.settings, describer.name_directions(classes)
+    settings, names = describer.settings, describer.backbone.name_directions(classes)
     parts = {}
     for place, features in describe_cached(describer, [each.request for each in examples]):
         if isinstance(features, MediaError):

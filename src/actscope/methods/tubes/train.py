@@ -84,7 +84,7 @@ def train_frozen(watcher: FrozenWatcher, examples: Sequence[Example], on_progres
     )
     if settings.classifier == "svm":
         return Trained(classes, link, _svms(features, extras, targets, settings), len(cues), habits)
-    names = None if settings.streams == "motion" else watcher.describer.name_directions(classes)
+    names = None if settings.streams == "motion" else watcher.describer.backbone.name_directions(classes)
     if link == "open" and names is not None:
         names = np.pad(names, ((0, 1), (0, 0)))
     fit = fit_head(features, targets, _groups(taught), link, names, settings, extras)

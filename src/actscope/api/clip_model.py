@@ -1,0 +1,106 @@
+"""Models that pool by saliency."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from actscope.api.model import Exam, Model, OnFrame
+from actscope.core.boxes import Floats
+from actscope.core.dataset import Media
+from actscope.core.errors import ActscopeError, ModelError
+from actscope.core.results import Clip, Result, Segment
+from actscope.learning.group_fitting import GroupWeights
+from actscope.methods.saliency.labelled import watch_all
+from actscope.methods.saliency.predict import ClipHead
+from actscope.methods.saliency.samples import open_span
+from actscope.methods.saliency.signatures import Signer, Viewing
+from actscope.methods.saliency.watching import Footage, tracking_options
+from actscope.perception.backbone import Backbone
+from actscope.report.explanation import render_explanation
+from actscope.store.folder import Stored
+
+
+class ClipModel(Model):
+    """With `window_seconds` it gives a timeline of segments, and with 0 one row a video."""
+
+    def __init__(self, stored: Stored, backbone: Backbone | None) -> None:
+        super().__init__(stored)
+        self.signer = Signer(self.settings, stored.tensors.get("words"), backbone)
+        self.head = ClipHead(self.classes, stored.record.link, stored.part(GroupWeights))
+        if self.head.weights.by_group.shape[1] != len(self.signer.groups):
+            raise ModelError("The model's settings do not fit its weights: cues and levels cannot be edited.")
+
+    def group_weights(self) -> dict[str, dict[str, float]]:
+        names = [f"{group.family}: {group.name}" for group in self.signer.groups]
+        rows = zip(self.classes, self.head.weights.by_group.tolist(), strict=False)
+        return {label: dict(zip(names, row, strict=True)) for label, row in rows}
+
+    def render(self, source: Path, results: Sequence[Result], target: Path) -> None:
+        shown = [each for each in results if isinstance(each, Clip | Segment)]
+        trails: list[Floats] = [np.empty((0, self.settings.track_length + 1, 3))]
+        if self.signer.words is not None:
+            with threadpool_limits(1, "blas"), Viewing(self.signer, Footage(source), trails=True) as viewing:
+                for each in shown:
+                    span = (
+                        (each.start_seconds, each.end_seconds) if isinstance(each, Segment) else (0, math.inf)
+                    )
+                    if each.label:
+                        trails.append(self.head.telling_trails(self.signer, viewing, each.label, *span))
+        render_explanation(
+            source,
+            shown,
+            np.concatenate(trails),
+            self.settings.working_side,
+            tracking_options(self.settings),
+            target,
+        )
+
+    def sit(self, exam: Exam) -> Sequence[Result]:
+        dataset, rows = exam.dataset, exam.dataset.rows_by_media()
+        if dataset.timeline and not self.settings.window_seconds:
+            raise ActscopeError(
+                "These labels are a timeline, and the model judges whole videos. Pass --window-seconds."
+            )
+
+        def watch(media: Media, viewing: Viewing) -> Iterator[Result]:
+            name = str(media.path)
+            if dataset.timeline:
+                yield from self.head.timeline(name, viewing, self.settings.window_seconds)
+                return
+            for each in (dataset.instances[row] for row in rows[media]):
+                clip = self.head.clip(name, viewing.signature(*(span := open_span(each))))
+                whole = span == (0, math.inf) and len(rows[media]) == 1
+                yield clip if whole else Segment(name, clip.label, clip.score, *each.seconds, clip.scores)
+
+        contents = {media: exam.prints[media].content for media in rows}
+        return list(
+            watch_all(
+                self.signer,
+                contents,
+                watch,
+                lambda problem: exam.problems.append(str(problem)),
+                exam.on_progress,
+            )
+        )
+
+    def _how_it_runs(self) -> object:
+        return self.signer.looking_key
+
+    def _predict_video(self, path: Path, on_frame: OnFrame, state: bytes) -> Iterator[Result]:
+        window, footage = self.settings.window_seconds, Footage(path)
+        with (
+            threadpool_limits(1, "blas"),  # tracking takes the cores
+            Viewing(self.signer, footage, on_progress=lambda share: on_frame(share, None)) as viewing,
+        ):
+            results: Sequence[Result] = (
+                self.head.timeline(str(path), viewing, window)
+                if window
+                else [self.head.clip(str(path), viewing.signature())]
+            )
+        yield from results
+        viewing.finish()

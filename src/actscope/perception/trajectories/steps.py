@@ -1,0 +1,89 @@
+"""What tracking needs of each pair of frames. Pairs do not depend on each other, so they share the cores."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Generator, Iterable
+from contextlib import closing
+from dataclasses import dataclass
+from functools import partial
+from itertools import pairwise
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from actscope.core.boxes import Floats, Pixels
+from actscope.core.threads import map_ahead
+from actscope.core.tracking_options import TrackingOptions
+from actscope.perception.flow import as_planes, tracking_flow
+from actscope.perception.trajectories import farneback
+from actscope.perception.trajectories.camera import steadied
+from actscope.perception.trajectories.points import textured_cells
+
+_MAX_WORKERS = 8
+
+
+@dataclass(frozen=True, eq=False)
+class _Prepared:
+    pixels: Pixels
+    greys: list[Pixels]
+    expansions: list[Floats]
+
+
+@dataclass(frozen=True, eq=False)
+class Step:
+    """The earlier frame and the flow to the later. Lists go by level; a flow is (2, rows, columns)."""
+
+    pixels: Pixels
+    greys: list[Pixels]
+    textured: list[NDArray[np.bool_]]
+    flows: list[Floats]
+    own_flows: list[Floats]  # less the camera's, if that is asked for
+
+
+def level_sizes(width: int, height: int, options: TrackingOptions) -> list[tuple[int, int]]:
+    """Each smaller by the root of 2, while a patch fits."""
+    scales = (math.sqrt(2) ** level for level in range(options.scales))
+    return [
+        (round(width / scale), round(height / scale))
+        for scale in scales
+        if min(width, height) / scale >= options.patch - 1e-6
+    ]
+
+
+def steps_through(pictures: Iterable[Pixels], options: TrackingOptions) -> Generator[Step]:
+    """From RGB pictures of one size."""
+    workers = min(cv2.getNumberOfCPUs(), _MAX_WORKERS)
+    prepared = map_ahead(partial(_prepare, options=options), pictures, workers=workers, ahead=workers)
+    with closing(prepared):
+        yield from map_ahead(
+            lambda pair: _step(*pair, options), pairwise(prepared), workers=workers, ahead=2 * workers
+        )
+
+
+def _prepare(pixels: Pixels, options: TrackingOptions) -> _Prepared:
+    greys: list[Pixels] = []
+    for size in level_sizes(pixels.shape[1], pixels.shape[0], options):
+        grey = cv2.resize(greys[-1], size) if greys else cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY)
+        greys.append(np.asarray(grey, np.uint8))
+    sizes = [(grey.shape[1], grey.shape[0]) for grey in greys]
+    exact = greys and options.flow == "farneback"
+    return _Prepared(pixels, greys, farneback.expansions(greys[0], sizes) if exact else [])
+
+
+def _step(before: _Prepared, after: _Prepared, options: TrackingOptions) -> Step:
+    sizes = [(grey.shape[1], grey.shape[0]) for grey in before.greys]
+
+    def flows_to(grey: Pixels, expansions: list[Floats]) -> list[Floats]:
+        if options.flow == "farneback":
+            return farneback.flows(before.expansions, expansions or farneback.expansions(grey, sizes))
+        fractions = tracking_flow(before.greys[0], grey)
+        return [as_planes(fractions, *size) for size in sizes]
+
+    own = flows = flows_to(after.greys[0], after.expansions) if sizes else []
+    if sizes and options.stabilise:
+        steady = steadied(before.greys[0], after.greys[0], flows[0])
+        own = flows if steady is None else flows_to(steady, [])
+    textured = [textured_cells(grey, options.stride) for grey in before.greys]
+    return Step(before.pixels, before.greys, textured, flows, own)
