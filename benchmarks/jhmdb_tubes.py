@@ -14,7 +14,7 @@ VARIANTS = {
     "motion": {"streams": "motion"},
     "no context": {"context": "none"},
     "svm": {"classifier": "svm"},
-    "whole frames": {"task": "clips"},
+    "whole frames": {"method": "frames"},
 }
 RUNNERS_UP = 0.001
 

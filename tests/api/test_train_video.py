@@ -144,7 +144,7 @@ def test_the_paper_preset_scores_the_right_action_higher(gliding_labels, tmp_pat
 
 def test_the_published_baseline_weighs_flow_twice(gliding_labels, monkeypatch):
     monkeypatch.setattr(published, "BATCH", 8)
-    model = actscope.train(gliding_labels, task="clips", preset="paper", steps=1, key_seconds=2)
+    model = actscope.train(gliding_labels, method="frames", preset="paper", steps=1, key_seconds=2)
     assert model.head.weights.extra == pytest.approx(2 * model.head.weights.person)
     [clip] = model.predict(gliding_labels.parent / "hop" / "hop3.mp4")
     assert 0.5 <= clip.score <= 1

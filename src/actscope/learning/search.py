@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import cache
 from itertools import product
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING, TypeVar, cast
 
 if TYPE_CHECKING:
     from _typeshed import DataclassInstance
@@ -18,7 +18,7 @@ def descend(
     loss_at: Callable[[Choice], float], start: Choice, grid: Mapping[str, tuple[float, ...]]
 ) -> Choice:
     """Downhill from `start`, along the fields that `grid` has values for."""
-    loss: Callable[[Choice], float] = cache(loss_at)
+    loss = cast("Callable[[Choice], float]", cache(loss_at))
     best, before = start, None
     while best != before:
         before = best

@@ -45,7 +45,7 @@ class Solver:
         self._means = [group.mean(axis=0, dtype=self._type) for group in groups]
         count, widths = len(groups[0]), [group.shape[1] for group in groups]
         gram_bytes = len(groups) * count**2 / 2 * self._type.itemsize
-        wide = count <= sum(widths) and gram_bytes <= _GRAM_BYTES
+        wide = count <= 2 * sum(widths) and gram_bytes <= _GRAM_BYTES
         self._space: _Space = (_Samples if wide else _Features)(self._centred(), count, widths, self._type)
 
     @cached_property

@@ -22,7 +22,6 @@ class _Searches(threading.local):
 
     def __init__(self) -> None:
         self.quick = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_ULTRAFAST)
-        self.tracking = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_FAST)
         self.fine = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_MEDIUM)
 
 
@@ -37,11 +36,6 @@ def quick_flow(before: Pixels, after: Pixels) -> Floats:
 def fine_flow(before: Pixels, after: Pixels) -> Floats:
     """At full size, refined on the energy of Brox et al. 2004."""
     return _flow(_searches.fine, before, after, 1)
-
-
-def tracking_flow(before: Pixels, after: Pixels) -> Floats:
-    """At half the pictures' size, lightly refined."""
-    return _flow(_searches.tracking, before, after, 2)
 
 
 def in_pixels(flow: Floats) -> Floats:
@@ -63,8 +57,10 @@ def flow_image(flow: Floats) -> Pixels:
 
 def _flow(search: cv2.DISOpticalFlow, before: Pixels, after: Pixels, shrink: int) -> Floats:
     size = max(_MIN_SIDE, before.shape[1] // shrink), max(_MIN_SIDE, before.shape[0] // shrink)
-    greys = (each if each.ndim == 2 else cv2.cvtColor(each, cv2.COLOR_RGB2GRAY) for each in (before, after))
-    first, second = (resize(np.asarray(grey, np.uint8), *size) for grey in greys)
+    first, second = (
+        resize(np.asarray(cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY), np.uint8), *size)
+        for pixels in (before, after)
+    )
     search.setFinestScale(0)
     flow = search.calc(first, second, None)  # type: ignore[call-overload]
     return cv2.multiply(flow, (1 / size[0], 1 / size[1], 0, 0))

@@ -19,7 +19,7 @@ from actscope.media.frame import Frame
 from actscope.media.frame_folder import Salvaged, open_frames
 from actscope.methods.saliency.pieces import Codes, Looks, Piece
 from actscope.perception.backbone import Backbone, View
-from actscope.perception.flow import as_planes, tracking_flow
+from actscope.perception.flow import as_planes, quick_flow
 from actscope.perception.saliency import patch_means, saliency_maps
 from actscope.perception.trajectories.steps import Step
 from actscope.perception.trajectories.stream import Trajectories, trajectories
@@ -163,7 +163,7 @@ def _planned(
     """The frame's patches, ranked by each saliency."""
     picture, side = frame.picture(_LOOK_SIDE), backbone.trained_side
     pixels, earlier = (each.picture(settings.working_side).pixels for each in (frame, before))
-    maps = saliency_maps(pixels, as_planes(tracking_flow(pixels, earlier), *pixels.shape[1::-1]))
+    maps = saliency_maps(pixels, as_planes(quick_flow(pixels, earlier), *pixels.shape[1::-1]))
     numbers = np.arange(1, 2**settings.levels - 1)[:, None, None]
     cells = [(rank_cells(patch_means(each, side), settings.levels) == numbers).any(axis=1) for each in maps]
     return frame.seconds, View(picture, picture.whole, side, side), np.vstack([np.ones(side**2), *cells])

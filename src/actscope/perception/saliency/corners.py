@@ -34,7 +34,14 @@ def _try_scale(grey: Floats, scale: float, blur_so_far: float, best: Floats) -> 
     smooth = _blurred(grey, math.sqrt(narrow**2 - blur_so_far**2))
     xx, yy, xy = (_blurred(each, scale) for each in _gradient_products(smooth, narrow))
     laplacian = cv2.Laplacian(_blurred(smooth, math.sqrt(scale**2 - narrow**2)), -1, scale=scale**2)
-    _keep_stronger(laplacian.ravel(), xx.ravel(), yy.ravel(), xy.ravel(), best[0].ravel(), best[1].ravel())
+    _keep_stronger(
+        np.asarray(laplacian, np.float32).ravel(),
+        xx.ravel(),
+        yy.ravel(),
+        xy.ravel(),
+        best[0].ravel(),
+        best[1].ravel(),
+    )
 
 
 def _blurred(plane: Floats, sigma: float) -> Floats:

@@ -8,6 +8,7 @@ from functools import cache
 import cv2
 import numpy as np
 from numpy import float32, uintp
+from numpy.typing import NDArray
 
 from actscope.core.boxes import Floats, Indices, Pixels
 from actscope.core.kernels import kernel
@@ -32,7 +33,13 @@ def against_surround(bins: Pixels, count: int, smoothing: int) -> Floats:
         # Each score becomes the best of a block of windows. Four such blocks make up those over a pixel.
         block = np.ones((height // step, width // step), np.uint8)
         best = cv2.dilate(scores, block, anchor=(block.shape[1] - 1, block.shape[0] - 1))
-        _look_up(best, bins, _block_ends(rows, height, step), _block_ends(columns, width, step), result)
+        _look_up(
+            np.asarray(best, np.float32),
+            bins,
+            _block_ends(rows, height, step),
+            _block_ends(columns, width, step),
+            result,
+        )
     return result
 
 
@@ -81,13 +88,13 @@ def _histograms(bins: Pixels, lanes: int, height: int, width: int, step: int, ri
 
 
 @kernel
-def _tally(bins: Pixels, by_column: Indices, change: int) -> None:
+def _tally(bins: Pixels, by_column: NDArray[np.int16], change: int) -> None:
     for x in range(len(bins)):
         by_column[x, bins[x]] += change
 
 
 @kernel
-def _run_across(by_column: Indices, running: Indices, lanes: int) -> None:
+def _run_across(by_column: NDArray[np.int16], running: NDArray[np.int32], lanes: int) -> None:
     for start in range(0, len(by_column), lanes):
         for lane in range(lanes):
             running[uintp(start + lanes + lane)] = (

@@ -33,30 +33,34 @@ _FIT = _gaussian(_FIT_RADIUS)[_FIT_RADIUS:].astype(np.float32)
 _M2, _M4 = (float(_gaussian(_FIT_RADIUS) @ np.arange(-_FIT_RADIUS, _FIT_RADIUS + 1) ** n) for n in (2, 4))
 
 
-def expansions(grey: Pixels, sizes: Sequence[tuple[int, int]]) -> list[Floats]:
-    """For each level, (rows, 5, columns): the terms in x, y, xx, yy and xy of a quadratic at each pixel."""
+def expansions(grey: Pixels, sizes: Sequence[tuple[int, int]], first: int) -> list[Floats]:
+    """From that level on, (rows, 5, columns): each pixel's quadratic's terms in x, y, xx, yy and xy."""
     image, levels = grey.astype(np.float32), []
-    for level, size in enumerate(sizes):
+    for level, size in enumerate(sizes[first:], first):
         sigma = (math.sqrt(2) ** level - 1) / 2
         side = max(3, round(5 * sigma) | 1)
-        levels.append(_expand(cv2.resize(cv2.GaussianBlur(image, (side, side), sigma), size)))
+        levels.append(
+            _expand(np.asarray(cv2.resize(cv2.GaussianBlur(image, (side, side), sigma), size), np.float32))
+        )
     return levels
 
 
-def flows(before: Sequence[Floats], after: Sequence[Floats]) -> list[Floats]:
-    """For each level, (2, rows, columns) in its own pixels, median-filtered."""
+def flows(
+    before: Sequence[Floats], after: Sequence[Floats], sizes: Sequence[tuple[int, int]]
+) -> list[Floats]:
+    """For each level, (2, rows, columns) in its own pixels. Those without expansions are only enlarged."""
     levels: list[Floats] = []
-    for first, second in zip(before[::-1], after[::-1], strict=True):
-        rows, _, columns = first.shape
+    for depth, (columns, rows) in enumerate(sizes[::-1], 1):
         flow = np.zeros((2, rows, columns), np.float32)
         if levels:
             for source, target in zip(levels[-1] * np.float32(math.sqrt(2)), flow, strict=True):
                 cv2.resize(source, (columns, rows), target)
-        for _ in range(_ROUNDS):
-            _refine(first, second, flow)
-        levels.append(np.empty_like(flow))
-        for source, target in zip(flow, levels[-1], strict=True):
-            cv2.medianBlur(source, 5, target)
+        if depth <= len(before):
+            for _ in range(_ROUNDS):
+                _refine(before[-depth], after[-depth], flow)
+            for plane in flow:
+                plane[:] = cv2.medianBlur(plane, 5)
+        levels.append(flow)
     return levels[::-1]
 
 

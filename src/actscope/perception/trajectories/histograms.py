@@ -10,6 +10,7 @@ import math
 
 import numpy as np
 from numpy import float32, uintp
+from numpy.typing import NDArray
 
 from actscope.core.boxes import Floats, Indices, Pixels
 from actscope.core.kernels import kernel
@@ -126,7 +127,7 @@ def _gradient(image: Floats | Pixels, y: int, across: Floats, down: Floats) -> N
 
 
 @kernel
-def _bin(vectors: Floats, field: int, lanes: Indices, lower: Floats, upper: Floats) -> None:
+def _bin(vectors: Floats, field: int, lanes: NDArray[np.int32], lower: Floats, upper: Floats) -> None:
     """Each vector's length, split between two neighbouring lanes."""
     still = float32(_STILL_FLOW if field == 1 else -1)
     for at in range(len(lanes)):
@@ -148,7 +149,7 @@ def _bin(vectors: Floats, field: int, lanes: Indices, lower: Floats, upper: Floa
 
 
 @kernel
-def _accumulate(lanes: Indices, shares: Floats, start: int, stop: int, by_column: Floats) -> None:
+def _accumulate(lanes: NDArray[np.int32], shares: Floats, start: int, stop: int, by_column: Floats) -> None:
     for x in range(uintp(start), uintp(stop)):
         for field in range(_FIELDS):
             lane = uintp(lanes[field, x])

@@ -105,10 +105,10 @@ def _sample(
     for cohort in range(length):
         here = paths[cohort, (frame - cohort) % length]
         for point in alive[cohort, : counts[cohort]]:
-            column = np.uint32(here[uintp(point), 0]) // np.uint32(stride)
-            row = np.uint32(here[uintp(point), 1]) // np.uint32(stride)
-            if row < rows and column < columns:
-                free[row, column] = False
+            x = np.uint32(here[uintp(point), 0]) // np.uint32(stride)
+            y = np.uint32(here[uintp(point), 1]) // np.uint32(stride)
+            if y < rows and x < columns:
+                free[y, x] = False
     cohort, count = frame % length, 0
     for row in range(rows):
         for column in range(columns):

@@ -16,12 +16,12 @@ from numpy.typing import NDArray
 from actscope.core.boxes import Floats, Pixels
 from actscope.core.threads import map_ahead
 from actscope.core.tracking_options import TrackingOptions
-from actscope.perception.flow import as_planes, tracking_flow
 from actscope.perception.trajectories import farneback
 from actscope.perception.trajectories.camera import steadied
 from actscope.perception.trajectories.points import textured_cells
 
 _MAX_WORKERS = 8
+_FAST_LEVEL, _FAST_MIN_SIDE = 2, 80  # fast flow stops at half size, unless that is very small
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,23 +67,23 @@ def _prepare(pixels: Pixels, options: TrackingOptions) -> _Prepared:
     for size in level_sizes(pixels.shape[1], pixels.shape[0], options):
         grey = cv2.resize(greys[-1], size) if greys else cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY)
         greys.append(np.asarray(grey, np.uint8))
-    sizes = [(grey.shape[1], grey.shape[0]) for grey in greys]
-    exact = greys and options.flow == "farneback"
-    return _Prepared(pixels, greys, farneback.expansions(greys[0], sizes) if exact else [])
+    return _Prepared(pixels, greys, _expanded(greys[0], options) if greys else [])
+
+
+def _expanded(grey: Pixels, options: TrackingOptions) -> list[Floats]:
+    sizes = level_sizes(grey.shape[1], grey.shape[0], options)
+    coarse = [level for level, size in enumerate(sizes[: _FAST_LEVEL + 1]) if min(size) >= _FAST_MIN_SIDE]
+    return farneback.expansions(grey, sizes, max(coarse, default=0) if options.flow == "fast" else 0)
 
 
 def _step(before: _Prepared, after: _Prepared, options: TrackingOptions) -> Step:
     sizes = [(grey.shape[1], grey.shape[0]) for grey in before.greys]
-
-    def flows_to(grey: Pixels, expansions: list[Floats]) -> list[Floats]:
-        if options.flow == "farneback":
-            return farneback.flows(before.expansions, expansions or farneback.expansions(grey, sizes))
-        fractions = tracking_flow(before.greys[0], grey)
-        return [as_planes(fractions, *size) for size in sizes]
-
-    own = flows = flows_to(after.greys[0], after.expansions) if sizes else []
-    if sizes and options.stabilise:
-        steady = steadied(before.greys[0], after.greys[0], flows[0])
-        own = flows if steady is None else flows_to(steady, [])
+    own = flows = farneback.flows(before.expansions, after.expansions, sizes)
+    if (
+        sizes
+        and options.stabilise
+        and (steady := steadied(before.greys[0], after.greys[0], flows[0])) is not None
+    ):
+        own = farneback.flows(before.expansions, _expanded(steady, options), sizes)
     textured = [textured_cells(grey, options.stride) for grey in before.greys]
     return Step(before.pixels, before.greys, textured, flows, own)
