@@ -14,8 +14,8 @@ from sklearn.model_selection import GroupKFold
 import actscope
 from actscope import formats
 from actscope.core.files import content_hash
-from actscope.methods.rstar.photos import Request, describe_cached
 from actscope.metrics.scores import score_attributes
+from actscope.perception.photos import Request, describe_cached
 
 # The field's name, the value that means yes, and what a user would call it.
 ATTRIBUTES = [

@@ -18,9 +18,9 @@ from sklearn.linear_model import LogisticRegression
 import actscope
 from actscope import formats
 from actscope.core.files import content_hash
-from actscope.methods.rstar.photos import Request, describe, describe_cached
 from actscope.perception.cache import cache_folder
 from actscope.perception.gpu import TorchNetwork
+from actscope.perception.photos import Request, describe, describe_cached
 from actscope.perception.runtime import Runtime
 from benchmarks.footprint import run
 from benchmarks.plain import PlainPipeline

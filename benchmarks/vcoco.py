@@ -13,8 +13,8 @@ import actscope
 from actscope import formats
 from actscope.core.boxes import iou
 from actscope.core.files import content_hash
-from actscope.methods.rstar.photos import Request, describe_cached
 from actscope.metrics.scores import score_attributes
+from actscope.perception.photos import Request, describe_cached
 
 VARIANTS = {
     "default": {},

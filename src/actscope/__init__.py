@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from actscope.api.batch import Batch, Summary
     from actscope.api.caching import cache_info, clear_cache
     from actscope.api.inspecting import inspect
-    from actscope.api.loading import from_words, load
+    from actscope.api.loading import from_words, load, load_together
     from actscope.api.model import Model
     from actscope.api.scoring import score, score_tubes
     from actscope.api.tracking import Trajectories
@@ -24,7 +24,7 @@ if TYPE_CHECKING:
         MediaError,
         ModelError,
     )
-    from actscope.core.results import Attributes, Clip, Person, Result, Segment, Tube
+    from actscope.core.results import Attributes, Clip, Person, Result, Segment, Thing, Tube
     from actscope.core.settings import Settings
     from actscope.learning.estimators import RankPooler, SoftAssignmentCoder, WeightedSVC
     from actscope.media.frame import Frame
@@ -36,7 +36,7 @@ _MODULES = {
     "api.batch": ("Batch", "Summary"),
     "api.caching": ("cache_info", "clear_cache"),
     "api.inspecting": ("inspect",),
-    "api.loading": ("from_words", "load"),
+    "api.loading": ("from_words", "load", "load_together"),
     "api.model": ("Model",),
     "api.scoring": ("score", "score_tubes"),
     "api.tracking": ("Trajectories",),
@@ -49,7 +49,7 @@ _MODULES = {
         "MediaError",
         "ModelError",
     ),
-    "core.results": ("Attributes", "Clip", "Person", "Result", "Segment", "Tube"),
+    "core.results": ("Attributes", "Clip", "Person", "Result", "Segment", "Thing", "Tube"),
     "core.settings": ("Settings",),
     "learning.estimators": ("RankPooler", "SoftAssignmentCoder", "WeightedSVC"),
     "media.frame": ("Frame",),
@@ -77,6 +77,7 @@ __all__ = [
     "Settings",
     "SoftAssignmentCoder",
     "Summary",
+    "Thing",
     "Trajectories",
     "Tube",
     "TubePredictor",
@@ -86,6 +87,7 @@ __all__ = [
     "from_words",
     "inspect",
     "load",
+    "load_together",
     "score",
     "score_tubes",
     "train",

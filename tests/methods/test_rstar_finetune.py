@@ -6,9 +6,8 @@ import actscope
 from actscope.core.boxes import iou
 from actscope.core.settings import Settings
 from actscope.methods.rstar.batches import Batches
-from actscope.methods.rstar.photos import Request
-from actscope.methods.rstar.train import Example
 from actscope.perception.describer import Describer
+from actscope.perception.photos import Example, Request
 from actscope.perception.runtime import Runtime
 
 pytestmark = pytest.mark.usefixtures("features_cached_apart")

@@ -4,35 +4,32 @@ from __future__ import annotations
 
 import io
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
 from functools import cached_property
-from itertools import tee
 from pathlib import Path
 
-import numpy as np
-
-from actscope.api.model import BoxesOf, Exam, Item, Model, OnFrame
+from actscope.api.model import Exam
+from actscope.api.photo_model import PhotoModel
+from actscope.api.predictor import OnFrame
 from actscope.core.errors import MediaError
-from actscope.core.results import Attributes, Clip, Person, Result, Tube
+from actscope.core.results import Clip, Result, Tube
 from actscope.core.tracks import USUAL_RATE
 from actscope.core.video_labels import VideoLabels, videos_of
-from actscope.learning.heads import ContextHead, Habits, Weights
-from actscope.media.files import is_video
+from actscope.learning.context import PeopleFeatures
+from actscope.learning.heads import ContextHead, Habits, Weights, as_results
 from actscope.methods.frames.pooling import pooled
-from actscope.methods.rstar.photos import Request, describe, describe_cached
-from actscope.methods.rstar.predict import judge_photo
 from actscope.methods.tubes.footage import stretches_in
 from actscope.methods.tubes.judge import HeadJudge
 from actscope.methods.tubes.predict import predict_video
 from actscope.perception.describer import Describer
 from actscope.perception.feature_cache import FeatureCache
+from actscope.perception.photos import Request, describe, describe_cached
 from actscope.perception.watching import FrozenWatcher, Watcher
 from actscope.store.folder import Stored
 from actscope.temporal.labelling import Labeller
 from actscope.temporal.predictor import LAG, TubePredictor
 
 
-class ActionModel(Model):
+class ActionModel(PhotoModel[PeopleFeatures | None]):
     def __init__(
         self, stored: Stored, describer: Describer, key_seconds: float | None = None, runners_up: float = 1.0
     ) -> None:
@@ -65,28 +62,22 @@ class ActionModel(Model):
             linking="action" if self.settings.networks == "published" else "person",
         )
 
-    def request_for(self, photo: Item) -> Request:
-        """For everybody that the detector finds."""
-        return Request(photo, whole_if_nobody=self._stored.record.whole_photo_if_nobody)
-
     def sit(self, exam: Exam) -> Sequence[Result]:
-        return self._sit_videos(exam) if exam.dataset.on_video else self._sit_photos(exam)
+        return self._sit_videos(exam) if exam.dataset.on_video else super().sit(exam)
 
     def _how_it_runs(self) -> object:
         return self.describer.key, self.key_seconds, self.runners_up
 
-    def _predict_photos(self, photos: Iterable[Item], boxes_of: BoxesOf | None) -> Iterator[Iterator[Result]]:
-        def request(photo: Item) -> Request | MediaError:
-            if isinstance(photo, Path) and is_video(photo):
-                return MediaError(photo, "given boxes apply to photos, not video")
-            try:
-                return Request(photo, boxes_of(photo)) if boxes_of else self.request_for(photo)
-            except MediaError as problem:
-                return problem
+    def _look(self, requests: Iterable[Request | MediaError]) -> Iterator[PeopleFeatures | MediaError | None]:
+        return describe(self.describer, requests)
 
-        to_describe, to_name = tee(photos)
-        for features, photo in zip(describe(self.describer, map(request, to_describe)), to_name, strict=True):
-            yield judge_photo(self.head, str(photo) if isinstance(photo, Path) else None, features)
+    def _look_cached(
+        self, requests: Sequence[Request]
+    ) -> Iterator[tuple[int, PeopleFeatures | MediaError | None]]:
+        return describe_cached(self.describer, requests)
+
+    def _judge(self, media: str | None, seen: PeopleFeatures | None, *, given: bool) -> Iterable[Result]:
+        return as_results(media, self.classes, self.head.link, seen.boxes, self.head(seen)) if seen else ()
 
     def _predict_video(
         self, path: Path, on_frame: OnFrame, state: bytes, folder_rate: float = USUAL_RATE
@@ -98,24 +89,6 @@ class ActionModel(Model):
             stream, path, lambda share: on_frame(share, None if whole else stream), folder_rate
         )
         yield from pooled(str(path), self.classes, tubes) if whole else tubes
-
-    def _sit_photos(self, exam: Exam) -> list[Person | Attributes]:
-        dataset, requests = exam.dataset, []
-        for media, rows in dataset.rows_by_media().items():
-            if rows and media in exam.prints:
-                boxes = [box for row in rows if exam.people == "true" and (box := dataset.instances[row].box)]
-                request = (
-                    Request(media.path, np.array(boxes, float)) if boxes else self.request_for(media.path)
-                )
-                requests.append(replace(request, content=exam.prints[media].content))
-        found: list[list[Person | Attributes]] = [[] for _ in requests]
-        for done, (place, features) in enumerate(describe_cached(self.describer, requests), 1):
-            try:
-                found[place] = list(judge_photo(self.head, str(requests[place].photo), features))
-            except MediaError as problem:
-                exam.problems.append(str(problem))
-            exam.on_progress("Looking at photos", done, len(requests))
-        return [result for each in found for result in each]
 
     def _sit_videos(self, exam: Exam) -> list[Tube | Clip]:
         results, cache = [], FeatureCache()

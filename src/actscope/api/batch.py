@@ -22,7 +22,7 @@ from actscope.media.files import find_media, is_video, require_content
 from actscope.perception.cache import digest
 
 if TYPE_CHECKING:
-    from actscope.api.model import Model
+    from actscope.api.predictor import Predictor
     from actscope.temporal.predictor import TubePredictor
 
 BOOKMARK_SECONDS = 15.0
@@ -62,7 +62,7 @@ class Batch:
 
     def run(
         self,
-        model: Model,
+        model: Predictor,
         *,
         render: bool = False,
         on_progress: Callable[[Path, float], None] = lambda path, done: None,
@@ -95,7 +95,7 @@ class Batch:
 
     def _finish(
         self,
-        model: Model,
+        model: Predictor,
         mark: Bookmark,
         render: bool,
         on_progress: Callable[[Path, float], None],

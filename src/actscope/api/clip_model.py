@@ -9,7 +9,8 @@ from pathlib import Path
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from actscope.api.model import Exam, Model, OnFrame
+from actscope.api.model import Exam, Model
+from actscope.api.predictor import OnFrame
 from actscope.core.boxes import Floats
 from actscope.core.dataset import Media
 from actscope.core.errors import ActscopeError, ModelError

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from actscope.api.labelled import readable
@@ -12,7 +12,9 @@ from actscope.api.scoring import check_form, held_out_part, score_results
 from actscope.core.dataset import Dataset, Instance, Media
 from actscope.core.errors import ActscopeError
 from actscope.core.progress import Progress
+from actscope.core.results import Result
 from actscope.core.settings import People
+from actscope.metrics.matching import MIN_IOU
 from actscope.metrics.precision import ApForm
 from actscope.metrics.scores import Scores, some_of
 from actscope.perception.prints import Print, twins
@@ -48,11 +50,13 @@ def evaluate(
             dataset, part = dataset.where(prints.__contains__), f"{part}, without {absent} missing videos"
     else:
         part += f", with the {people} boxes" if any(each.box for each in dataset.instances) else ""
-    results = model.sit(Exam(dataset, prints, people, problems, on_progress))
-    scored = _by_photo(dataset) if per_photo and not dataset.on_video else dataset
-    scores = _noted(
-        score_results(scored, results, part, ap=ap, seed=seed), _overlap(prints, model.split, noun), problems
-    )
+    results = model.sit(exam := Exam(dataset, prints, people, problems, on_progress))
+
+    def score(dataset: Dataset, results: Sequence[Result], min_iou: float = MIN_IOU) -> Scores:
+        scored = _by_photo(dataset) if per_photo and not dataset.on_video else dataset
+        return score_results(scored, results, part, ap=ap, seed=seed, min_iou=min_iou)
+
+    scores = _noted(model.mark(exam, results, score), _overlap(prints, model.split, noun), problems)
     if folder:
         with folder:
             for result in results:
@@ -70,7 +74,9 @@ def _by_photo(dataset: Dataset) -> Dataset:
             name: bool(value) for name, value in zip(dataset.classes, best, strict=True) if value >= 0
         }:
             instances.append(Instance(media, attributes=known))
-    return replace(dataset, instances=tuple(instances))
+    return replace(
+        dataset, task="actions" if dataset.task == "objects" else dataset.task, instances=tuple(instances)
+    )
 
 
 def _overlap(prints: Mapping[Media, Print], split: Split, noun: str) -> str:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -14,10 +14,8 @@ from actscope.core.boxes import Floats, clip, sizes
 from actscope.core.dataset import Dataset
 from actscope.core.errors import ActscopeError, MediaError
 from actscope.formats.box_lookup import BoxLookup
-from actscope.media.photo import as_picture, photo_size
-
-if TYPE_CHECKING:
-    from actscope.methods.rstar.photos import Photo
+from actscope.media.photo import photo_size
+from actscope.perception.photos import Photo, picture_of
 
 GivenBoxes: TypeAlias = str | os.PathLike[str] | Dataset | BoxLookup | ArrayLike
 
@@ -38,7 +36,7 @@ def box_source(boxes: GivenBoxes) -> Callable[[Photo], Floats]:
     fixed = _as_boxes(boxes)
 
     def within(photo: Photo) -> Floats:
-        size = photo_size(photo) if isinstance(photo, Path) else as_picture(photo).size
+        size = photo_size(photo) if isinstance(photo, Path) else picture_of(photo).size
         clipped = clip(fixed, *size)
         if len(outside := np.flatnonzero((sizes(clipped) <= 0).any(axis=1))):
             cause = f"box {fixed[outside[0]].tolist()} lies outside the {size[0]}x{size[1]} picture"

@@ -8,7 +8,7 @@ from typing import TypeAlias
 
 from actscope import formats
 from actscope.core.dataset import Dataset, Media, Problem
-from actscope.core.errors import ActscopeError, MediaError
+from actscope.core.errors import MediaError
 from actscope.formats.clip_task import to_clip_dataset
 from actscope.perception.prints import Print, take_prints
 
@@ -29,11 +29,6 @@ def read_people(data: Data, format: str | None, task: str | None, expected: str 
         and dataset.task != "tubes"
     ):
         dataset = formats.read(data, format, expected)
-    if dataset.task == "objects":
-        raise ActscopeError(
-            "These labels read as boxes of objects, and models are for actions or attributes. "
-            "If each box is a person and its class is what they do, pass --task actions."
-        )
     return dataset
 
 

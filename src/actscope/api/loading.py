@@ -9,10 +9,12 @@ from pathlib import Path
 from typing import Any
 
 from actscope.api.action_model import ActionModel
-from actscope.api.model import AnyPath, Model
+from actscope.api.model import Model
+from actscope.api.predictor import AnyPath
+from actscope.api.together import Together
 from actscope.core.dataset import Task
 from actscope.core.errors import ActscopeError, ModelError
-from actscope.core.settings import Method, Settings, check_key_seconds
+from actscope.core.settings import OBJECT_METHODS, Method, Settings, check_key_seconds
 from actscope.learning.heads import Link
 from actscope.learning.words import clean_labels, weights_from_words
 from actscope.perception.backbone import Backbone
@@ -62,41 +64,82 @@ def load(
     window_seconds: float | None = None,
 ) -> Model:
     """A saved model. `backbone` and `detector` say where the pretrained weights that it used are now."""
+    options = key_seconds, runners_up, backbone, detector, window_seconds
+    return _load(folder, Runtime.choose(device, precision), *options)
+
+
+def load_together(
+    folders: Iterable[AnyPath], *, device: str = "auto", precision: Precision = "fast", **options: Any
+) -> Together:
+    """Saved models that share decoding and networks, each named by its folder. `options` are `load`'s."""
+    runtime = replace(Runtime.choose(device, precision), shared={})
+    return Together({os.fspath(folder): _load(folder, runtime, **options) for folder in folders})
+
+
+def _load(
+    folder: AnyPath,
+    runtime: Runtime,
+    key_seconds: float | None = None,
+    runners_up: float = 1.0,
+    backbone: AnyPath | None = None,
+    detector: AnyPath | None = None,
+    window_seconds: float | None = None,
+) -> Model:
     _check_video_options(key_seconds, runners_up)
-    runtime, stored = Runtime.choose(device, precision), read_model(Path(folder))
-    record = stored.record
-
-    def locate(moved: AnyPath | None, name: str, used: Pretrained | None) -> Checkpoint:
-        if used is None:
-            raise ModelError(f"{folder}: damaged: it does not say which copy of {name} it was made with")
-        checkpoint = Checkpoint.locate(os.fspath(moved or name), used.revision)
-        if checkpoint.signature != used.signature:
-            raise ModelError(
-                f"{moved or name}: these are not the weights that {folder} was made with, {name}"
-            )
-        return checkpoint
-
+    stored = read_model(Path(folder))
+    record, settings, name = stored.record, stored.record.settings, os.fspath(folder)
     if record.method == "saliency":
         from actscope.api.clip_model import ClipModel
 
         given: dict[str, Any] = {"key_seconds": key_seconds, "window_seconds": window_seconds}
-        settings = replace(
-            record.settings, **{name: value for name, value in given.items() if value is not None}
-        )
-        looks = None
-        if record.backbone:
-            looks = Backbone(locate(backbone, settings.backbone, record.backbone), runtime, shares_cores=True)
+        settings = replace(settings, **{key: value for key, value in given.items() if value is not None})
+        looks = backbone_of(record, name, runtime, backbone) if record.backbone else None
         return ClipModel(replace(stored, record=replace(record, settings=settings)), looks)
     if window_seconds is not None:
         raise ActscopeError(f"window_seconds is not a setting of the method {record.method}.")
-    describer = Describer(
-        record.settings,
-        locate(backbone, record.settings.backbone, record.backbone),
-        locate(detector, record.settings.detector, record.detector),
-        stored.tensor("things"),
-        runtime,
+    finds = _located(detector or settings.detector, record.detector, name) if record.detector else None
+    if record.method in OBJECT_METHODS:
+        from actscope.api.object_model import ObjectModel
+        from actscope.methods.spotlight.features import Proposer
+
+        return ObjectModel(
+            stored, backbone_of(record, name, runtime, backbone), Proposer(settings, finds, runtime)
+        )
+    if record.method == "poselets":
+        from actscope.api.part_models import PoseletModel
+
+        return PoseletModel(stored, backbone_of(record, name, runtime, backbone), finds, runtime)
+    finds = finds or _located(settings.detector, None, name)
+    if record.method == "parts":
+        from actscope.api.part_models import PartsModel, part_detector
+        from actscope.methods.parts.streams import BodyDescriber
+
+        parts = None
+        if inner := record.poselets:
+            moved = backbone if inner.backbone == record.backbone else None
+            parts = part_detector(stored.within("poselets", inner), backbone_of(inner, name, runtime, moved))
+        looks = backbone_of(record, name, runtime, backbone, stored.tuned)
+        return PartsModel(stored, BodyDescriber(settings, looks, finds, parts, runtime))
+    sees = _located(backbone or settings.backbone, record.backbone, name)
+    return ActionModel(
+        stored, Describer(settings, sees, finds, stored.tensor("things"), runtime), key_seconds, runners_up
     )
-    return ActionModel(stored, describer, key_seconds, runners_up)
+
+
+def backbone_of(
+    record: Record, folder: str, runtime: Runtime, moved: AnyPath | None = None, tuned: Path | None = None
+) -> Backbone:
+    checkpoint = _located(moved or record.settings.backbone, record.backbone, folder)
+    return Backbone(replace(checkpoint, tuned=tuned), runtime, shares_cores=True)
+
+
+def _located(name: AnyPath, used: Pretrained | None, folder: str) -> Checkpoint:
+    if used is None:
+        raise ModelError(f"{folder}: damaged: it does not say which copy of {name} it was made with")
+    checkpoint = Checkpoint.locate(os.fspath(name), used.revision)
+    if checkpoint.signature != used.signature:
+        raise ModelError(f"{name}: these are not the weights that {folder} was made with")
+    return checkpoint
 
 
 def _check_video_options(key_seconds: float | None, runners_up: float) -> None:

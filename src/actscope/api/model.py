@@ -2,45 +2,34 @@
 
 from __future__ import annotations
 
-import os
-from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from abc import abstractmethod
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from itertools import groupby
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Protocol
 
 import numpy as np
-from numpy.typing import NDArray
-from PIL import Image
 
-from actscope.core.boxes import Floats
+from actscope.api.predictor import AnyPath, Predictor
 from actscope.core.dataset import Dataset, Media
-from actscope.core.errors import ActscopeError, BatchError, MediaError
+from actscope.core.errors import ActscopeError
 from actscope.core.progress import Progress
 from actscope.core.results import Result
-from actscope.core.settings import People, Settings, require_choice
-from actscope.media.files import PHOTO_SUFFIXES, find_media, is_video
+from actscope.core.settings import Method, People, Settings, require_choice
 from actscope.perception.cache import digest
-from actscope.report.render import render_photo, render_video
 from actscope.store.folder import Stored, write_model
 from actscope.store.record import Split, Training
 from actscope.temporal.predictor import LAG, TubePredictor
 
 if TYPE_CHECKING:
-    from actscope.api.given_boxes import GivenBoxes
     from actscope.api.labelled import Data
     from actscope.metrics.precision import ApForm
     from actscope.metrics.scores import Scores
     from actscope.perception.prints import Print
 
-AnyPath: TypeAlias = str | os.PathLike[str]
-Source: TypeAlias = AnyPath | Image.Image | NDArray[Any]
-Item: TypeAlias = Path | Image.Image | NDArray[Any]
-BoxesOf: TypeAlias = Callable[[Item], Floats]
-OnFrame: TypeAlias = Callable[[float, TubePredictor | None], None]
 
-_ONLY_VIDEO = "a model that was trained on video takes videos and folders of frames, not photos"
+class Scorer(Protocol):
+    def __call__(self, dataset: Dataset, results: Sequence[Result], min_iou: float = ...) -> Scores: ...
 
 
 @dataclass(frozen=True)
@@ -54,14 +43,14 @@ class Exam:
     on_progress: Progress
 
 
-class Model(ABC):
+class Model(Predictor):
     """Made by `from_words`, `train` and `load`."""
 
     def __init__(self, stored: Stored) -> None:
         self._stored, record = stored, stored.record
         self.classes: tuple[str, ...] = record.classes
         self.task: str = record.task
-        self.method: str = record.method
+        self.method: Method = record.method
         self.settings: Settings = record.settings
         self.training: Training | None = record.training
         self.split: Split = stored.split
@@ -70,56 +59,8 @@ class Model(ABC):
 
     @property
     def fingerprint(self) -> str:
-        """Changes when the predictions would."""
         tensors = (np.asarray(each, np.float32).tobytes() for _, each in sorted(self._stored.tensors.items()))
         return digest(self._stored.record, self._how_it_runs(), *tensors)
-
-    def predict(
-        self, sources: Source | Iterable[Source], *, boxes: GivenBoxes | None = None
-    ) -> Iterator[Result]:
-        """The people in photos and the tubes in videos, as they are found.
-
-        Takes files, folders, PIL images and RGB arrays. Bad files are raised after the results of the rest.
-        `boxes` replaces the detector's people in photos: labels in any format, or an (N, 4) array.
-        """
-        problems = []
-        for results in self.predict_each(_items(sources, frame_folders=not self.takes_photos), boxes=boxes):
-            try:
-                yield from results
-            except MediaError as problem:
-                problems.append(problem)
-        if problems:
-            raise BatchError.of(problems)
-
-    def predict_each(
-        self,
-        items: Iterable[Item],
-        *,
-        boxes: GivenBoxes | None = None,
-        on_frame: OnFrame = lambda share, stream: None,
-        first_state: bytes = b"",
-    ) -> Iterator[Iterator[Result]]:
-        """The results of each file or picture in turn. Reading a bad one's results raises its `MediaError`.
-
-        `on_frame` is given the share of the current video that is done, and a predictor that could be saved
-        there. With that as `first_state`, the first video goes on from the next frame.
-        """
-        boxes_of = None
-        if boxes is not None:
-            from actscope.api.given_boxes import box_source
-
-            if not self.takes_photos:
-                raise ActscopeError(f"Given boxes apply to photos, and {_ONLY_VIDEO}.")
-            boxes_of = box_source(boxes)
-        for are_videos, group in groupby(
-            items, lambda item: not self.takes_photos or (boxes is None and _is_video(item))
-        ):
-            if not are_videos:
-                yield from self._predict_photos(group, boxes_of)
-                continue
-            for item in group:
-                yield self._checked_video(item, on_frame, first_state)
-                first_state = b""
 
     def stream(self, *, media: str | None = None, lag: int | None = LAG) -> TubePredictor:
         """A predictor to push frames into. `media` is only copied into its tubes."""
@@ -152,7 +93,8 @@ class Model(ABC):
         require_choice("people", people, People)
         folder = None if out is None else ResultsFolder(Path(out), overwrite=overwrite)
         dataset = read_people(data, format, task, self.task)
-        if dataset.task == "clips" != self.task or (not dataset.on_video and not self.takes_photos):
+        alone = {"clips", "objects"} & {dataset.task, self.task} and dataset.task != self.task
+        if alone or (not dataset.on_video and not self.takes_photos):
             raise ActscopeError(f"A model for {self.task} cannot be scored on labels for {dataset.task}.")
         if fold is None:
             fold = self.training.fold if self.training and self.training.fold <= dataset.folds else 1
@@ -175,46 +117,13 @@ class Model(ABC):
         """For each class, each pooling cell's share of its weight."""
         raise ActscopeError(f"Only a saliency model weighs groups, and this one is {self.method}.")
 
-    def render(self, source: Path, results: Sequence[Result], target: Path) -> None:
-        """An annotated copy: MP4 for a video or a folder of frames, and JPEG for a photo."""
-        (render_video if is_video(source) or source.is_dir() else render_photo)(source, results, target)
-
     @abstractmethod
     def sit(self, exam: Exam) -> Sequence[Result]:
         """The results that `evaluate` scores, from cached features where there are any."""
 
+    def mark(self, exam: Exam, results: Sequence[Result], score: Scorer) -> Scores:
+        return score(exam.dataset, results)
+
     @abstractmethod
     def _how_it_runs(self) -> object:
         """What changes the predictions, besides what is stored."""
-
-    def _predict_photos(self, photos: Iterable[Item], boxes_of: BoxesOf | None) -> Iterator[Iterator[Result]]:
-        raise ActscopeError(f"{_ONLY_VIDEO.capitalize()}.")
-
-    def _predict_video(self, path: Path, on_frame: OnFrame, state: bytes) -> Iterator[Result]:
-        raise MediaError(path, f"a {self.method} model takes photos, not video")
-
-    def _checked_video(self, item: Item, on_frame: OnFrame, state: bytes) -> Iterator[Result]:
-        if not isinstance(item, Path):
-            raise ActscopeError(f"{_ONLY_VIDEO.capitalize()}. Push single frames into `stream()`.")
-        if item.suffix.lower() in PHOTO_SUFFIXES and item.is_file():
-            raise MediaError(item, _ONLY_VIDEO)
-        yield from self._predict_video(item, on_frame, state)
-
-
-def _is_video(item: Item) -> bool:
-    return isinstance(item, Path) and is_video(item)
-
-
-def _items(sources: Source | Iterable[Source], *, frame_folders: bool) -> Iterator[Item]:
-    single = isinstance(sources, str | os.PathLike | Image.Image | np.ndarray) or not isinstance(
-        sources, Iterable
-    )
-    for source in [sources] if single else sources:  # type: ignore[union-attr]
-        if isinstance(source, str | os.PathLike):
-            yield from find_media(Path(source), frame_folders=frame_folders)
-        elif isinstance(source, Image.Image | np.ndarray):
-            yield source.copy()  # it is read later, in another thread, and the caller may reuse it
-        else:
-            raise ActscopeError(
-                f"Cannot predict on a {type(source).__name__}. Give a path, a PIL image or an array."
-            )

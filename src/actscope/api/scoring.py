@@ -13,7 +13,7 @@ import numpy as np
 from actscope import formats
 from actscope.core.dataset import Dataset
 from actscope.core.errors import ActscopeError, FileError
-from actscope.core.results import Result, Tube
+from actscope.core.results import Person, Result, Tube
 from actscope.formats.prediction_rows import ClipRow, Row, parse_clip_row, read_rows, read_strictly
 from actscope.formats.predictions import to_line
 from actscope.formats.tube_rows import TubeRow, read_tube_rows
@@ -21,6 +21,7 @@ from actscope.media.files import is_video
 from actscope.metrics import joining
 from actscope.metrics.classification import top_guesses
 from actscope.metrics.clip_scores import score_clips, score_timeline
+from actscope.metrics.coco import coco_figures
 from actscope.metrics.joining import AnyRow
 from actscope.metrics.matching import MIN_IOU
 from actscope.metrics.precision import FORM_NAMES, ApForm
@@ -79,7 +80,9 @@ def score_tubes(
     )
 
 
-def score_results(dataset: Dataset, results: Sequence[Result], part: str, *, ap: ApForm, seed: int) -> Scores:
+def score_results(
+    dataset: Dataset, results: Sequence[Result], part: str, *, ap: ApForm, seed: int, min_iou: float = MIN_IOU
+) -> Scores:
     """`score` for results in memory, on all of `dataset`, which `part` describes."""
     if dataset.task == "tubes":
         tubes = [TubeRow.of(each) for each in results if isinstance(each, Tube)]
@@ -90,7 +93,15 @@ def score_results(dataset: Dataset, results: Sequence[Result], part: str, *, ap:
             dataset, dataset, part, clips, "the model", partial(_score_clips, form=ap, seed=seed)
         )
     rows = [Row(each.media or "", getattr(each, "box", None), scores=each.scores) for each in results]
-    return _score_part(dataset, dataset, part, rows, "the model", partial(_score_task, form=ap, seed=seed))
+    if dataset.task == "objects":
+        rows = [
+            Row(each.media or "", each.box, each.label, each.score)
+            for each in results
+            if isinstance(each, Person)
+        ]
+    return _score_part(
+        dataset, dataset, part, rows, "the model", partial(_score_task, form=ap, seed=seed, min_iou=min_iou)
+    )
 
 
 def held_out_part(whole: Dataset, fold: int) -> tuple[Dataset, str]:
@@ -188,15 +199,21 @@ def _score_clips(
 
 
 def _score_task(
-    dataset: Dataset, rows: Mapping[Path, list[Row]], columns: Mapping[str, int], form: ApForm, seed: int
+    dataset: Dataset,
+    rows: Mapping[Path, list[Row]],
+    columns: Mapping[str, int],
+    form: ApForm,
+    seed: int,
+    min_iou: float = MIN_IOU,
 ) -> Scores:
     units = joining.bootstrap_units(dataset.media)
     if dataset.task == "objects":
-        judged = joining.judge_objects(dataset, rows, columns, units)
+        judged = joining.judge_objects(dataset, rows, columns, units, min_iou)
         result = score_rankings(judged, max(units.values()) + 1, form=form, seed=seed)
-        result = replace(result, instances=sum(not instance.ignored for instance in dataset.instances))
+        counted = sum(not instance.ignored for instance in dataset.instances)
+        result = replace(result, instances=counted, coco=coco_figures(dataset, rows, columns))
         silent = [media.path.name for media in dataset.media if media.path not in rows]
-        return _described(result, f"detections matched at IoU > {MIN_IOU}", "Photos with no row", silent)
+        return _described(result, f"detections matched at IoU > {min_iou}", "Photos with no row", silent)
 
     scores = joining.instance_scores(dataset, rows, columns)
     unit = np.array([units[instance.media] for instance in dataset.instances])

@@ -14,10 +14,10 @@ from actscope.api.labelled import Data, read_people, readable
 from actscope.api.model import Model
 from actscope.api.partition import partition
 from actscope.api.trainers import Job
-from actscope.core.dataset import Problem
+from actscope.core.dataset import Dataset, Problem
 from actscope.core.errors import ActscopeError
 from actscope.core.progress import Progress
-from actscope.core.settings import Method, Preset, Settings
+from actscope.core.settings import OBJECT_METHODS, Method, Preset, Settings
 from actscope.metrics.scores import some_of
 from actscope.perception.runtime import Precision, Runtime
 from actscope.store.folder import require_room
@@ -25,12 +25,18 @@ from actscope.store.folder import require_room
 MAX_CLASSES = 1000
 _PROBLEMS_SHOWN = 10
 _METHODS: dict[str, tuple[Method, ...]] = {  # the default first
-    "actions": ("rstar",),
-    "attributes": ("rstar",),
+    "actions": ("rstar", "parts"),
+    "attributes": ("rstar", "parts"),
+    "objects": (*OBJECT_METHODS, "poselets"),
     "tubes": ("tubes",),
     "clips": ("saliency", "frames"),
 }
-_TRAINERS = {"frames": "tubes"}  # where one serves another method too
+_TRAINERS = {
+    "frames": "tubes",
+    "tower": "spotlight",
+    "region": "spotlight",
+}  # where one serves another method too
+_IF_PEOPLE = ". If each box is a person and its class is what they do, pass --task actions"
 
 log = logging.getLogger(__name__)
 
@@ -60,18 +66,25 @@ def train(
     runtime = Runtime.choose(device, precision)
     if out is not None:
         require_room(Path(out), overwrite=overwrite)
-    dataset = read_people(data, format, task or ("clips" if method in _METHODS["clips"] else None))
+    dataset = read_people(
+        data, format, task or next((each for each in ("clips", "objects") if method in _METHODS[each]), None)
+    )
     methods = _METHODS[dataset.task]
     if not (chosen := next((each for each in methods if method in (None, each)), None)):
+        hint = _IF_PEOPLE * (dataset.task == "objects")
         raise ActscopeError(
-            f"The method for {dataset.task} cannot be {method!r}. Choose {' or '.join(methods)}."
+            f"The method for {dataset.task} cannot be {method!r}. Choose {' or '.join(methods)}{hint}."
         )
+    if dataset.task == "objects" and not (task or method or isinstance(data, Dataset)):
+        log.info("These labels read as boxes of objects%s.", _IF_PEOPLE)
     settings = Settings.of(preset, chosen, **options)
     if len(dataset.classes) > MAX_CLASSES:
         raise ActscopeError(f"The labels have {len(dataset.classes)} classes; the limit is {MAX_CLASSES}.")
 
     prints, unreadable = readable(
-        dataset.media if dataset.on_video else [each.media for each in dataset.instances]
+        dataset.media
+        if dataset.on_video or dataset.task == "objects"
+        else [each.media for each in dataset.instances]
     )
     _report(problems := [*dataset.problems, *unreadable])
     if not prints:

@@ -30,7 +30,10 @@ def evaluate(
     as_json: AsJson = False,
     out: Annotated[Path | None, Option(help="A folder for predictions.jsonl and scores.json.")] = None,
     overwrite: Overwrite = False,
-    people: Annotated[People | None, Option(help="Whose boxes to use.  [default: as in training]")] = None,
+    people: Annotated[
+        People | None,
+        Option("--people", "--boxes", help="Judge the true boxes, or detect.  [default: as in training]"),
+    ] = None,
     per_photo: Annotated[
         bool, Option("--per-photo", help="Score photos, each by the best of its people for a class.")
     ] = False,

@@ -1,8 +1,7 @@
 """`actscope predict`"""
 
-from functools import partial
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
@@ -24,7 +23,10 @@ def predict(
     inputs: Annotated[list[str], Argument(metavar="INPUT...", help="Photos, videos and folders of them.")],
     out: Annotated[Path, Option(help="The folder for predictions.jsonl and annotated media.")],
     labels: Annotated[str | None, Option(help='What to look for, such as "running,riding a bike".')] = None,
-    model: Annotated[list[str] | None, Option(help="A trained model's folder, instead of --labels.")] = None,
+    model: Annotated[
+        list[str] | None,
+        Option(help="A trained model's folder, instead of --labels. Repeat it to run several."),
+    ] = None,
     boxes: Annotated[
         Path | None,
         Option(metavar="DATA", help="Labels whose boxes replace the detector's people in photos."),
@@ -40,22 +42,26 @@ def predict(
     detector: Detector = None,
 ) -> None:
     """Find who does what in photos and video, from labels given in words or with a trained model."""
-    from actscope import Batch, from_words, load
+    from actscope import Batch, from_words, load, load_together
 
-    if len(model or ()) + (labels is not None) != 1:
-        raise ActscopeError('Give either --labels, as in --labels "running,riding a bike", or one --model.')
-    batch = Batch(inputs, out, overwrite=overwrite, boxes=boxes)
+    if bool(model) == (labels is not None):
+        raise ActscopeError('Give either --labels, as in --labels "running,riding a bike", or --model.')
     if window_seconds is not None and not model:
         raise ActscopeError("--window-seconds is for a trained saliency model, not for --labels.")
-    chosen = (partial(load, window_seconds=window_seconds) if model else from_words)(
-        model[0] if model else labels or "",
-        device=device,
-        precision=precision,
-        key_seconds=key_seconds,
-        runners_up=runners_up,
-        backbone=backbone,
-        detector=detector,
-    )
+    batch = Batch(inputs, out, overwrite=overwrite, boxes=boxes)
+    options: dict[str, Any] = {
+        "device": device,
+        "precision": precision,
+        "key_seconds": key_seconds,
+        "runners_up": runners_up,
+        "backbone": backbone,
+        "detector": detector,
+    }
+    if model:
+        options["window_seconds"] = window_seconds
+        chosen = load_together(model, **options) if model[1:] else load(model[0], **options)
+    else:
+        chosen = from_words(labels or "", **options)
     with progress_bar() as show:
         summary = batch.run(
             chosen, render=render, on_progress=lambda path, done: show(path.name, done, len(batch.files))

@@ -65,6 +65,8 @@ def _show(scores: "Scores") -> None:
     from rich.table import Column, Table
 
     columns = {"AP": scores.per_class}
+    if scores.per_class_by_iou:
+        columns = {f"AP at {iou}": each for iou, each in scores.per_class_by_iou.items()}
     if scores.frame_per_class:
         columns = {"frame-AP": scores.frame_per_class, "video-AP": scores.per_class}
     figures = (Column(title, justify="right") for title in columns)
@@ -83,6 +85,8 @@ def _show(scores: "Scores") -> None:
     Console(markup=False, emoji=False, highlight=False).print(table)
 
     typer.echo(f"\nProtocol: {scores.protocol}\nInstances: {scores.instances}")
+    if scores.coco:
+        typer.echo("COCO: " + ", ".join(f"{name} {value:.1%}" for name, value in scores.coco.items()))
     given = scores.as_dict()
     for key, title in _TITLES.items():
         if isinstance(value := given.get(key), dict):

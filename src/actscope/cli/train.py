@@ -19,7 +19,10 @@ from actscope.core.settings import (
     People,
     Preset,
     Proposals,
+    Pyramid,
+    Spotlight,
     Streams,
+    Tuning,
 )
 
 if TYPE_CHECKING:
@@ -33,7 +36,8 @@ def train(
     method: Annotated[
         str | None,
         Option(
-            help="rstar for photos, tubes for tubes, saliency or frames for clips.  [default: the task's]"
+            help="Defaults first: rstar or parts for people; tower, spotlight or region for objects; "
+            "poselets for keypoints; tubes; saliency or frames for clips."
         ),
     ] = None,
     preset: Annotated[
@@ -77,6 +81,25 @@ def train(
         Classifier | None, Option(help="On video: what turns features into scores.")
     ] = None,
     key_seconds: KeySeconds = None,
+    spotlight: Annotated[Spotlight | None, Option(help="For objects: the channels that mark a box.")] = None,
+    inject: Annotated[
+        str | None, Option(help="For objects: the stages that they enter, as in 3,4,5.")
+    ] = None,
+    warp: Annotated[bool | None, Option(help="For objects and parts: a square crop for each box.")] = None,
+    detector_scores: Annotated[
+        bool | None, Option(help="For objects: whether the detector's classes count.")
+    ] = None,
+    max_proposals: Annotated[int | None, Option(help="For objects: of a photo.")] = None,
+    max_overlap: Annotated[
+        float | None, Option(help="For objects: the IoU from which a detection is a repeat.")
+    ] = None,
+    parts: Annotated[str | None, Option(help="For parts: a poselets model's folder, thirds or none.")] = None,
+    neighbours: Annotated[int | None, Option(help="For parts: look-alikes that say where to search.")] = None,
+    rescore: Annotated[bool | None, Option(help="For parts: weigh other people and objects too.")] = None,
+    tuning: Annotated[Tuning | None, Option(help="For parts: fine-tune on people alone, or jointly.")] = None,
+    pyramid: Annotated[
+        Pyramid | None, Option(help="For poselets: around people, or of the whole image.")
+    ] = None,
     words: Annotated[int | None, Option(help="For saliency: the codebook's size.")] = None,
     cues: Annotated[str | None, Option(help="For saliency: any of corners,light,motion,grid,bag.")] = None,
     levels: Annotated[int | None, Option(help="For saliency: of the pyramid of ranks.")] = None,
@@ -109,7 +132,9 @@ def train(
 def _show(model: "Model", out: Path, data: Path, format: str | None) -> None:
     done = model.training
     assert done is not None
-    kinds = counted(len(model.classes), "attribute" if model.task == "attributes" else "action")
+    kinds = counted(
+        len(model.classes), {"attributes": "attribute", "objects": "object type"}.get(model.task, "action")
+    )
     noun = "photo" if model.takes_photos else "video"
     lines = [f"Trained {kinds} on {counted(done.media, noun)} ({counted(done.examples, 'example')}): {out}"]
     if done.cross_validated is not None:
@@ -118,7 +143,7 @@ def _show(model: "Model", out: Path, data: Path, format: str | None) -> None:
             f"Cross-validated {figure}: {done.cross_validated:.1%} (on the folds that chose the settings)"
         )
     if done.last_loss is not None:
-        lines.append(f"Fine-tuning took the training loss from {done.first_loss:.3g} to {done.last_loss:.3g}")
+        lines.append(f"The training loss went from {done.first_loss:.3g} to {done.last_loss:.3g}")
     if done.held_out_media:
         command = shlex.join(
             ["actscope", "evaluate", str(out), str(data), *(["--format", format] if format else [])]

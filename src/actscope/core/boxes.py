@@ -20,6 +20,10 @@ def as_box(values: Floats) -> Box:
     return x1, y1, x2, y2
 
 
+def box_or_none(values: Floats) -> Box | None:
+    return None if np.isnan(values).any() else as_box(values)
+
+
 def sizes(boxes: Floats) -> Floats:
     """(..., 4) to (..., 2) widths and heights."""
     return boxes[..., 2:] - boxes[..., :2]
@@ -39,6 +43,27 @@ def areas(boxes: Floats) -> Floats:
 
 def clip(boxes: Floats, width: float, height: float) -> Floats:
     return boxes.clip(0, [width, height, width, height])
+
+
+def mirrored(boxes: Floats, width: float) -> Floats:
+    return boxes[..., [2, 1, 0, 3]] * (-1, 1, -1, 1) + (width, 0, width, 0)
+
+
+def corrections(boxes: Floats, truths: Floats) -> Floats:
+    """Fast R-CNN's regression targets: the shift in the box's own sides, and the log of the growth."""
+    shifts = (centres(truths) - centres(boxes)) / sizes(boxes)
+    return np.concatenate([shifts, np.log(sizes(truths) / sizes(boxes))], axis=-1)
+
+
+def corrected(boxes: Floats, moves: Floats) -> Floats:
+    """The inverse of `corrections`."""
+    growth = np.exp(moves[..., 2:].clip(-4, 4))
+    return from_centres(centres(boxes) + moves[..., :2] * sizes(boxes), growth * sizes(boxes))
+
+
+def holds(boxes: Floats, points: Floats) -> NDArray[np.bool_]:
+    """Whether (..., 2) points lie in the boxes, broadcast over the leading axes."""
+    return np.asarray(((points >= boxes[..., :2]) & (points <= boxes[..., 2:])).all(axis=-1))
 
 
 def intersection(a: Floats, b: Floats) -> Floats:

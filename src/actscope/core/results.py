@@ -2,14 +2,19 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TypeAlias
 
 from actscope.core.boxes import Box, Floats
 
 
+@dataclass(frozen=True, eq=False)
+class _Row:
+    model: str | None = field(default=None, kw_only=True)  # which one, where several run
+
+
 @dataclass(frozen=True)
-class Person:
+class Person(_Row):
     """One person in a photo.
 
     `label` is None when none of the classes applies; `score` is then that of the likeliest class.
@@ -22,10 +27,16 @@ class Person:
     score: float
     scores: dict[str, float]
     evidence: Box | None
+    parts: dict[str, Box | None] | None = None  # from a parts model; an absent one is None
 
 
 @dataclass(frozen=True)
-class Attributes:
+class Thing(Person):
+    """One object in a photo. `evidence` is the other region that speaks most for `label`."""
+
+
+@dataclass(frozen=True)
+class Attributes(_Row):
     """One person in a photo, with the attributes that apply, likeliest first."""
 
     media: str | None
@@ -33,10 +44,11 @@ class Attributes:
     labels: list[str]
     scores: dict[str, float]
     evidence_by_label: dict[str, Box | None]
+    parts: dict[str, Box | None] | None = None
 
 
 @dataclass(frozen=True, eq=False)
-class Tube:
+class Tube(_Row):
     """One person doing one thing, with a box and a score for each frame from `start_frame`.
 
     Tubes of one video that share `person` follow the same person. `label` is None while that person
@@ -63,7 +75,7 @@ class Tube:
 
 
 @dataclass(frozen=True)
-class Clip:
+class Clip(_Row):
     """A whole video's classes, likeliest first. `label` is the first of them, or None if none applies."""
 
     media: str | None
@@ -74,7 +86,7 @@ class Clip:
 
 
 @dataclass(frozen=True)
-class Segment:
+class Segment(_Row):
     """A stretch of a video in which something happens. `scores` are means over it."""
 
     media: str | None

@@ -4,19 +4,26 @@ from __future__ import annotations
 
 import json
 from dataclasses import fields
+from operator import attrgetter
 from typing import Any
 
 import numpy as np
 
 from actscope.core.results import Result
 
-_DECIMALS = {"box": 2, "boxes": 2, "evidence": 2, "evidence_by_label": 2, "frame_scores": 4}
+_DECIMALS = {"box": 2, "boxes": 2, "evidence": 2, "evidence_by_label": 2, "parts": 2, "frame_scores": 4}
+_ONLY_IF_GIVEN = ("model", "parts")
 
 
 def to_line(result: Result) -> str:
     """One JSON object, in ASCII so that any path and any reader's encoding will do."""
+    values = {
+        field.name: getattr(result, field.name) for field in sorted(fields(result), key=attrgetter("kw_only"))
+    }
     row = {
-        field.name: _plain(getattr(result, field.name), _DECIMALS.get(field.name)) for field in fields(result)
+        name: _plain(value, _DECIMALS.get(name))
+        for name, value in values.items()
+        if value is not None or name not in _ONLY_IF_GIVEN
     }
     return json.dumps(row, allow_nan=False) + "\n"
 

@@ -7,6 +7,7 @@ import time
 from collections.abc import Callable, Mapping
 from contextlib import closing
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
@@ -27,7 +28,10 @@ log = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class Schedule:
-    """`half` is mixed precision: fp16 on a GPU, bf16 on a CPU."""
+    """`half` is mixed precision: fp16 on a GPU, bf16 on a CPU.
+
+    `adam` replaces SGD by AdamW, whose rate falls to zero in a straight line.
+    """
 
     steps: int
     learning_rate: float
@@ -36,6 +40,7 @@ class Schedule:
     weight_decay: float = 5e-4
     max_gradient_norm: float | None = None
     half: bool = False
+    adam: bool = False
     checkpoint_seconds: float = 120.0
     rate_factors: Mapping[str, float] = field(default_factory=dict)  # by the start of a parameter's name
 
@@ -44,25 +49,33 @@ class Schedule:
         return self.learning_rate * next(factors, 1.0)
 
 
+def drawn_at(step: int, count: int, each_step: int, seed: int) -> list[int]:
+    """A step's examples, such that each comes once an epoch."""
+    draws = [divmod(draw, count) for draw in range(step * each_step, (step + 1) * each_step)]
+    orders = {epoch: np.random.default_rng([seed, 0, epoch]).permutation(count) for epoch in dict(draws)}
+    return [int(orders[epoch][turn]) for epoch, turn in draws]
+
+
 def fine_tune(
     network: nn.Module,
     batch_at: Callable[[int], Batch],
     loss_of: Callable[[Batch], Tensor],
     schedule: Schedule,
-    checkpoint: Path,
+    checkpoint: Path | None,
     on_step: Callable[[int], None] = lambda done: None,
 ) -> list[float]:
     """Train `network` in place, on the device that it is on. Returns each step's loss.
 
     `batch_at(step)` runs in other threads and must depend on the step alone. `checkpoint` is written as
-    training goes, resumed from if it is there, and removed at the end.
+    SGD goes, resumed from if it is there, and removed at the end.
     """
     trained = {name: each for name, each in network.named_parameters() if each.requires_grad}
     device = next(iter(trained.values())).device
-    groups = [{"params": [each], "lr": schedule.rate_of(name)} for name, each in trained.items()]
-    optimiser = torch.optim.SGD(groups, momentum=schedule.momentum, weight_decay=schedule.weight_decay)
+    groups = [{"params": [each]} for each in trained.values()]
+    method = torch.optim.AdamW if schedule.adam else partial(torch.optim.SGD, momentum=schedule.momentum)
+    optimiser = method(groups, weight_decay=schedule.weight_decay)
     scaler = torch.amp.GradScaler(device.type, enabled=schedule.half and device.type != "cpu")
-    losses = _resume(checkpoint, trained, optimiser)
+    losses = _resume(checkpoint, trained, optimiser) if checkpoint else []
     network.train()
     for module in network.modules():
         if isinstance(module, nn.modules.batchnorm._BatchNorm):
@@ -83,21 +96,32 @@ def fine_tune(
             if schedule.max_gradient_norm:
                 scaler.unscale_(optimiser)
                 nn.utils.clip_grad_norm_(trained.values(), schedule.max_gradient_norm)
+            for name, group in zip(trained, optimiser.param_groups, strict=True):
+                group["lr"] = schedule.rate_of(name) * (1 - schedule.adam * len(losses) / schedule.steps)
             scaler.step(optimiser)
             scaler.update()
             optimiser.zero_grad()
             losses.append(loss.item())
-            if time.monotonic() - saved_at >= schedule.checkpoint_seconds:
+            if checkpoint and time.monotonic() - saved_at >= schedule.checkpoint_seconds:
                 _save(checkpoint, trained, optimiser, losses)
                 saved_at = time.monotonic()
             on_step(len(losses))
     network.eval()
-    checkpoint.unlink(missing_ok=True)
+    if checkpoint:
+        checkpoint.unlink(missing_ok=True)
     return losses
 
 
+def save_trained(network: nn.Module, file: Path, *buffers: str) -> None:
+    """Without the weights that stay as they were downloaded."""
+    changed = {name for name, each in network.named_parameters() if each.requires_grad} | set(buffers)
+    save_file(
+        {name: each.contiguous() for name, each in network.state_dict().items() if name in changed}, file
+    )
+
+
 def _save(
-    path: Path, trained: dict[str, nn.Parameter], optimiser: torch.optim.SGD, losses: list[float]
+    path: Path, trained: dict[str, nn.Parameter], optimiser: torch.optim.Optimizer, losses: list[float]
 ) -> None:
     tensors = {"losses": torch.tensor(losses)}
     for name, parameter in trained.items():
@@ -108,7 +132,7 @@ def _save(
         save_file(tensors, draft)
 
 
-def _resume(path: Path, trained: dict[str, nn.Parameter], optimiser: torch.optim.SGD) -> list[float]:
+def _resume(path: Path, trained: dict[str, nn.Parameter], optimiser: torch.optim.Optimizer) -> list[float]:
     if not path.exists():
         return []
     try:

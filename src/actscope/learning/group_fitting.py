@@ -46,6 +46,7 @@ class GroupFit:
 class _Choice:
     balance: float
     trust: float
+    penalty: float
 
 
 def fit_groups(
@@ -59,6 +60,7 @@ def fit_groups(
     adjustable: NDArray[np.bool_],
     names: tuple[int, Floats] | None,
     on_progress: Progress,
+    tunes_penalty: bool = False,
 ) -> GroupFit:
     """`shares` are the blocks' weights in the kernel at equal spread; with None, they count as they are.
 
@@ -81,18 +83,23 @@ def fit_groups(
             scales = wanted ** max(0.0, 1 - 1 / p) / solver.spreads.clip(0.01 * solver.spreads.max() + 1e-9)
         taking_part = np.concatenate([signs * np.isin(np.arange(len(targets)), each) for each in rows])
         start = np.tile(choice.trust * offsets, (len(rows), 1))
-        return solver.solve(taking_part, p, settings.penalty, scales=scales, offsets=start)
+        return solver.solve(taking_part, p, choice.penalty, scales=scales, offsets=start)
 
     def held_out(choice: _Choice, p: float) -> Floats:
         outputs = solve(choice, p, [rest for rest, _ in folds]).outputs.reshape(len(folds), classes, -1)
         return np.concatenate([each[:, held].T for each, (_, held) in zip(outputs, folds, strict=True)])
 
-    choice, scale = _Choice(1.0, float(names is not None)), _UNCHECKED_SCALE
+    choice, scale = _Choice(1.0, float(names is not None), settings.penalty), _UNCHECKED_SCALE
     logits: Floats = np.empty((0, classes))
     shifts = limits = logits.sum(axis=0)
     if folds:
         grid: dict[str, tuple[float, ...]] = {"trust": _TRUSTS} if names else {}
         grid |= {"balance": _BALANCES} if shares is not None and adjustable.any() else {}
+        grid |= (
+            {"penalty": tuple(settings.penalty * 4.0**power for power in range(-3, 4))}
+            if tunes_penalty
+            else {}
+        )
         choice = descend(lambda each: calibrate(link, held_out(each, 2), goals, weights).loss, choice, grid)
         on_progress("Fitting", 1, 3)
         scale, shifts, _ = calibrate(link, logits := held_out(choice, settings.p), goals, weights)
@@ -110,4 +117,4 @@ def fit_groups(
         limits if link == "logistic" else np.full(classes, -np.inf),
         by_group / by_group.sum(axis=1, keepdims=True).clip(1e-20),
     )
-    return GroupFit(found, settings.penalty, choice.trust, checked, logits)
+    return GroupFit(found, choice.penalty, choice.trust, checked, logits)

@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Literal, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
-from actscope.core.boxes import Floats
+from actscope.core.boxes import Floats, as_box, box_or_none
+from actscope.core.results import Attributes, Person
 from actscope.core.settings import Settings
 from actscope.learning.context import PeopleFeatures, choose_regions, eligible_regions
 
@@ -90,3 +92,20 @@ def decide(link: Link, logits: Floats, cutoffs: Floats) -> tuple[Floats, Floats,
     applies = (np.arange(count) == best[:, None]) & (logits[:, :count] >= none[:, None])
     rival = np.broadcast_to(np.exp((none - total).clip(max=1))[:, None], applies.shape)
     return np.exp(logits[:, :count] - total[:, None]), rival, applies
+
+
+def as_results(
+    media: str | None, classes: Sequence[str], link: Link, boxes: Floats, verdicts: Verdicts
+) -> Iterator[Person | Attributes]:
+    for place, box in enumerate(boxes):
+        scores = dict(zip(classes, verdicts.probabilities[place].tolist(), strict=True))
+        evidence = {
+            classes[column]: box_or_none(verdicts.evidence[place, column])
+            for column in np.flatnonzero(verdicts.applies[place]).tolist()
+        }
+        if link == "logistic":
+            labels = sorted(evidence, key=lambda name: -scores[name])
+            yield Attributes(media, as_box(box), labels, scores, evidence)
+        else:
+            label, region = next(iter(evidence.items()), (None, None))
+            yield Person(media, as_box(box), label, max(scores.values()), scores, region)

@@ -18,10 +18,20 @@ _HARD, _EASY = -1.0001, -1.2
 _REFIT_EVERY = 2000  # new negatives
 
 
-class _Miner:
+class Miner:
     def __init__(self, positives: Floats) -> None:
         self._positives, self._negatives, self._added = positives, [positives[:0]], 0
         self.weights: Floats | None = None  # the bias comes last
+
+    @property
+    def direction(self) -> Floats:
+        """What makes a negative hard. Before the first fit, it is likeness to the positives."""
+        return self._positives.mean(axis=0) if self.weights is None else self.weights[:-1]
+
+    def finished(self) -> Floats:
+        """The weights and then the bias. Having met no negative, it applies everywhere."""
+        self.refit()
+        return np.append(np.zeros(self._positives.shape[1]), 1) if self.weights is None else self.weights
 
     def offer(self, negatives: Floats) -> None:
         hard = negatives if self.weights is None else negatives[self._scores(negatives) > _HARD]
@@ -55,18 +65,12 @@ class _Miner:
 def mine_svms(
     positives: list[Floats], pictures: Iterable[tuple[Floats, NDArray[np.bool_]]]
 ) -> tuple[Floats, Floats]:
-    """(C, D) weights and (C,) biases. A picture is (N, D) vectors, and the (N, C) classes that each is not.
-
-    A class that meets no negative applies everywhere.
-    """
-    miners = [_Miner(each) for each in positives]
+    """(C, D) weights and (C,) biases. A picture is (N, D) vectors and the (N, C) classes that each is not."""
+    miners = [Miner(each) for each in positives]
     for vectors, negative in pictures:
         for miner, rows in zip(miners, negative.T, strict=True):
             miner.offer(vectors[rows])
-    for miner in miners:
-        miner.refit()
-    always = np.append(np.zeros(positives[0].shape[1]), 1)
-    weights = np.array([always if each.weights is None else each.weights for each in miners])
+    weights = np.array([miner.finished() for miner in miners])
     return weights[:, :-1], weights[:, -1]
 
 

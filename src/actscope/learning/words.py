@@ -59,9 +59,17 @@ def weights_from_words(classes: Sequence[str], embed: Embed) -> Weights:
 
 def name_directions(classes: Sequence[str], embed: Embed) -> Floats:
     """(classes, D): how each name differs from no name. Training starts from these."""
+    return _directions(classes, _PROMPT, _NEUTRAL_PROMPT, embed)
+
+
+def object_directions(classes: Sequence[str], embed: Embed) -> Floats:
+    return _directions(classes, "a {}", "a thing", embed)
+
+
+def _directions(classes: Sequence[str], prompt: str, neutral: str, embed: Embed) -> Floats:
     # No token is shorter than a byte, so a name cut to this length always fits the text tower.
     wordings = [_wording(name).replace("=", " ").encode()[:60].decode(errors="ignore") for name in classes]
-    weights = embed([*map(_PROMPT.format, wordings), _NEUTRAL_PROMPT])
+    weights = embed([*map(prompt.format, wordings), neutral])
     return weights[:-1] - weights[-1]
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import cv2
@@ -33,6 +34,19 @@ class Picture:
         x1, y1, x2, y2 = (box / np.tile(self.size, 2) * [columns, rows, columns, rows]).round().astype(int)
         x1, y1 = np.clip(x1, 0, columns - 1), np.clip(y1, 0, rows - 1)
         return resize(self.pixels[y1 : max(y2, y1 + 1), x1 : max(x2, x1 + 1)], width, height)
+
+    def warped(self, box: Floats, side: int, fill: Sequence[int]) -> Pixels:
+        """`box` stretched to a square, with `fill` wherever it leaves the picture."""
+        scale = np.divide(self.pixels.shape[1::-1], self.size)
+        step = (box[2:] - box[:2]) * scale / side
+        source = np.column_stack([np.diag(step), box[:2] * scale + step / 2 - 0.5])
+        flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+        return np.asarray(
+            cv2.warpAffine(self.pixels, source, (side, side), flags=flags, borderValue=fill), np.uint8
+        )
+
+    def mirrored(self) -> Picture:
+        return Picture(self.pixels[:, ::-1].copy(), self.size)
 
 
 def resize(pixels: Pixels, width: int, height: int) -> Pixels:

@@ -93,7 +93,11 @@ def instance_scores(dataset: Dataset, rows: Mapping[Path, list[Row]], columns: M
 
 
 def judge_objects(
-    dataset: Dataset, rows: Mapping[Path, list[Row]], columns: Mapping[str, int], units: Mapping[Media, int]
+    dataset: Dataset,
+    rows: Mapping[Path, list[Row]],
+    columns: Mapping[str, int],
+    units: Mapping[Media, int],
+    min_iou: float,
 ) -> dict[str, Judged]:
     """Each class's detections with their verdicts. A row is one detection, of its `label`."""
     names = [*dataset.classes, None]
@@ -115,7 +119,7 @@ def judge_objects(
             scores = np.array([score for _, score in pairs])
             ignored = np.array([truth.ignored for truth in truths[name]], dtype=bool)
             true_boxes = _array(truth.box for truth in truths[name])
-            verdicts = match_detections(_array(box for box, _ in pairs), scores, true_boxes, ignored)
+            verdicts = match_detections(_array(box for box, _ in pairs), scores, true_boxes, ignored, min_iou)
             detections[name] += [(*pair, units[media]) for pair in zip(scores, verdicts, strict=True)]
 
     return {name: Judged.of(triples, truth_units[name]) for name, triples in detections.items()}

@@ -24,7 +24,8 @@ class Scores:
     instances, and the guess "" stands for none of the classes.
 
     For tubes, `map` and `per_class` are by video-AP at IoU 0.5, and `accuracy` and `confusion` count videos.
-    `video_map_by_iou`, `auc` and `roc` go by the IoU that a tube needs.
+    `video_map_by_iou`, `auc` and `roc` go by the IoU that a tube needs. `coco` has COCO's own figures
+    for detections, and `per_class_by_iou` the AP of body parts.
     """
 
     protocol: str
@@ -43,6 +44,8 @@ class Scores:
     agnostic_video_map: float | None = None
     auc: dict[str, float] | None = None
     roc: dict[str, list[float]] | None = None
+    coco: dict[str, float] | None = None
+    per_class_by_iou: dict[str, dict[str, float]] | None = None
 
     def as_dict(self) -> dict[str, Any]:
         """What `--json` prints: the fields that apply."""

@@ -106,6 +106,17 @@ class Backbone:
             for mask, each in zip(masks, tokens, strict=True)
         ]
 
+    def maps(self, views: Sequence[View]) -> list[Floats]:
+        """For each view, (rows, columns, D) on the network's own grid."""
+        if self.kind != "image":
+            return self._mapper([[self.pixels(view)] for view in views])
+        tokens = self.pool_patches(views, [np.eye(view.rows * view.columns) for view in views])
+        return [each.reshape(view.rows, view.columns, -1) for view, each in zip(views, tokens, strict=True)]
+
+    @cached_property
+    def _mapper(self) -> Network:
+        return self._runtime.open("map", self.checkpoint)
+
     def pixels(self, view: View) -> Pixels:
         return view.picture.crop(view.window, view.columns * self.patch, view.rows * self.patch)
 

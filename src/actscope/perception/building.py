@@ -12,10 +12,10 @@ from actscope.perception.networks import DetectorNetwork, ImageTower, TextTower
 
 def build_network(kind: str, checkpoint: Checkpoint) -> nn.Module:
     network: nn.Module
-    if kind == "regions":
-        from actscope.perception.region_tower import RegionTower
+    if kind in ("regions", "map"):
+        from actscope.perception.region_tower import MapTower, RegionTower
 
-        network = RegionTower(checkpoint)
+        network = (MapTower if kind == "map" else RegionTower)(checkpoint)
     else:
         network = {"detector": DetectorNetwork, "image": ImageTower, "text": TextTower}[kind](checkpoint)
     if checkpoint.tuned and (

@@ -59,15 +59,23 @@ class Detections:
 class Detector:
     """Takes a glance at low resolution, and a close look if that hints at small people or shows none."""
 
-    def __init__(self, checkpoint: Checkpoint, runtime: Runtime, actor: str = "person") -> None:
-        """`actor` is the class whose boxes are taken as the people."""
-        if actor not in (names := self.class_names(checkpoint)):
+    def __init__(
+        self,
+        checkpoint: Checkpoint,
+        runtime: Runtime,
+        actor: str | None = "person",
+        *,
+        shares_cores: bool = False,
+    ) -> None:
+        """`actor` is the class whose boxes are taken as the people; with None, there is only `everything`."""
+        names = self.class_names(checkpoint)
+        if actor and actor not in names:
             known = ", ".join(sorted(set(names) - {"n/a"}))
             raise ModelError(
                 f"The detector has no class {actor!r}. Actors may be motion, or one of: {known}."
             )
-        self._person = names.index(actor)
-        self._network = runtime.open("detector", checkpoint)
+        self._person = names.index(actor) if actor else -1
+        self._network = runtime.open("detector", checkpoint, shares_cores=shares_cores)
 
     @staticmethod
     def class_names(checkpoint: Checkpoint) -> list[str]:
@@ -90,6 +98,11 @@ class Detector:
             found[at] = each
         return found
 
+    def everything(self, picture: Picture) -> tuple[Floats, Floats]:
+        """Every box of a close look, with its score for each class."""
+        [output] = self._network([[_resized(picture, _close_side(picture))]])
+        return _boxes_and_scores(picture, output)
+
     def _look(self, pictures: Sequence[Picture], sides: Sequence[float]) -> list[Detections]:
         outputs = self._network(
             [[_resized(picture, side)] for picture, side in zip(pictures, sides, strict=True)]
@@ -97,10 +110,7 @@ class Detector:
         return [self._read(picture, output) for picture, output in zip(pictures, outputs, strict=True)]
 
     def _read(self, picture: Picture, output: Floats) -> Detections:
-        boxes = clip(from_centres(output[:, :2], output[:, 2:4]) * np.tile(picture.size, 2), *picture.size)
-        usable = (sizes(boxes) >= 2).all(axis=1)
-        boxes, scores = boxes[usable], output[usable, 4:]
-
+        boxes, scores = _boxes_and_scores(picture, output)
         as_person, as_thing = scores[:, self._person], np.delete(scores, self._person, axis=1).max(axis=1)
         large_enough = sizes(boxes).max(axis=1) >= min(_MIN_PERSON, _side(picture) / 4)
         people = np.flatnonzero((as_person >= _FAINT) & large_enough)
@@ -111,6 +121,12 @@ class Detector:
         any_small = (sizes(boxes[possible])[:, 1] < _SMALL_PERSON * _side(picture)).any()
         needs_close_look = bool(any_small or not (as_person[people] >= _SURE).any())
         return Detections(boxes[people], as_person[people], boxes[things], scores[things], needs_close_look)
+
+
+def _boxes_and_scores(picture: Picture, output: Floats) -> tuple[Floats, Floats]:
+    boxes = clip(from_centres(output[:, :2], output[:, 2:4]) * np.tile(picture.size, 2), *picture.size)
+    usable = (sizes(boxes) >= 2).all(axis=1)
+    return boxes[usable], output[usable, 4:]
 
 
 def _side(picture: Picture) -> float:

@@ -32,6 +32,9 @@ class RegionTower(nn.Module):
         self.model = (
             _load_timm(checkpoint) if self._from_timm else load_pretrained(transformers.AutoModel, checkpoint)
         )
+        for unused in ("text_model", "logit_scale", "logit_bias"):
+            if hasattr(self.model, unused):
+                delattr(self.model, unused)
         self._is_vgg = isinstance(self.model, timm.models.VGG)
         if self._is_vgg:
             pools = [
@@ -41,16 +44,17 @@ class RegionTower(nn.Module):
             del self.model.features[pools[-1]], self.model.head
         try:
             with torch.no_grad():
-                self._feature_map(torch.zeros(1, 3, 6 * self._patch, 8 * self._patch))
+                channels = self.feature_map(torch.zeros(1, 3, 6 * self._patch, 8 * self._patch)).shape[1]
         except Exception as error:  # each architecture objects in its own way
             cause = (
                 f"a backbone must give a feature map for pictures of any size, and this one cannot ({error})"
             )
             raise ModelError(f"{checkpoint.folder}: {cause}") from error
+        self.width: int = self.model.pre_logits.fc2.out_channels if self._is_vgg else channels
 
     def forward(self, pixels: Tensor, boxes: Tensor) -> Tensor:
         """(B, H, W, 3) and (B, R, 4) in fractions of the picture to (B, R, D)."""
-        features = self._feature_map(self.normalise(pixels)).float()
+        features = self.feature_map(self.normalise(pixels)).float()
         rows, columns = features.shape[2:]
         cells = list(boxes * boxes.new_tensor([columns, rows, columns, rows]))
         if not self._is_vgg:
@@ -64,21 +68,31 @@ class RegionTower(nn.Module):
             pooled = functional.dropout(pooled, _VGG_DROPOUT, self.training)
         return pooled.unflatten(0, boxes.shape[:2])
 
-    def _feature_map(self, pictures: Tensor) -> Tensor:
+    def feature_map(self, pictures: Tensor) -> Tensor:
         if self._is_vgg:
             return self.model.features(pictures)
-        if self._from_timm:
-            return self.model.forward_intermediates(pictures, indices=1, norm=True, intermediates_only=True)[
-                0
-            ]
+        if self._from_timm and not isinstance(self.model, timm.models.VisionTransformer):
+            [last] = self.model.forward_intermediates(pictures, indices=1, norm=True, intermediates_only=True)
+            return last
         encoder = getattr(self.model, "vision_model", self.model)
         option = "interpolate_pos_encoding"
         options = {option: True} if option in inspect.signature(encoder.forward).parameters else {}
-        states = encoder(pixel_values=pictures, **options).last_hidden_state
+        states = (
+            encoder.forward_features(pictures)
+            if self._from_timm
+            else encoder(pixel_values=pictures, **options).last_hidden_state
+        )
         if states.ndim == 4:
             return states
         grid = [side // self._patch for side in pictures.shape[2:]]
         return states[:, -math.prod(grid) :].unflatten(1, grid).permute(0, 3, 1, 2)  # class tokens come first
+
+
+class MapTower(RegionTower):
+    def forward(self, pixels: Tensor) -> Tensor:  # type: ignore[override]
+        """(B, H, W, 3) to (B, rows, columns, D). A VGG gives pool5 at stride 1, as deep pyramids use it."""
+        features = self.feature_map(self.normalise(pixels))
+        return (functional.max_pool2d(features, 3, 1, 1) if self._is_vgg else features).permute(0, 2, 3, 1)
 
 
 def _load_timm(checkpoint: Checkpoint) -> Any:

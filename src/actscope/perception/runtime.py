@@ -6,7 +6,7 @@ import platform
 import re
 import shutil
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal, Protocol, TypeAlias
 
 from numpy.typing import NDArray
@@ -16,6 +16,7 @@ from actscope.core.errors import ActscopeError
 from actscope.core.settings import require_choice
 from actscope.perception.checkpoint import Checkpoint
 from actscope.perception.cpu import CompiledNetwork
+from actscope.perception.sharing import SharedNetwork
 
 Precision: TypeAlias = Literal["fast", "full"]
 Inputs: TypeAlias = Sequence[NDArray[Any]]  # one example's arrays, without a batch axis
@@ -32,6 +33,7 @@ class Runtime:
 
     device: str
     precision: Precision
+    shared: dict[object, Network] | None = field(default=None, compare=False, repr=False)  # among models
 
     @classmethod
     def choose(cls, device: str = "auto", precision: Precision = "fast") -> Runtime:
@@ -50,9 +52,14 @@ class Runtime:
         return cls([*gpus, "cpu"][0] if device == "auto" else device, precision)
 
     def open(self, kind: str, checkpoint: Checkpoint, *, shares_cores: bool = False) -> Network:
+        if self.shared is not None:
+            if (key := (kind, checkpoint)) not in self.shared:
+                own = replace(self, shared=None).open(kind, checkpoint, shares_cores=True)
+                self.shared.setdefault(key, SharedNetwork(own))
+            return self.shared[key]
         # Text runs once for each label and is cached for every device, so it is always exact.
         fast = self.precision == "fast" and kind != "text"
-        if self.device == "cpu" and kind != "regions":  # not every architecture can be compiled
+        if self.device == "cpu" and kind not in ("regions", "map"):  # not every architecture can be compiled
             return CompiledNetwork(kind, checkpoint, "int8" if fast else "fp32", shares_cores=shares_cores)
         from actscope.perception.gpu import TorchNetwork
 

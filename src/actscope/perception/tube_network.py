@@ -4,13 +4,12 @@ from __future__ import annotations
 
 from pathlib import Path
 
-import cv2
 import numpy as np
 import torch
 from safetensors.torch import load_file
 from torch import Tensor, nn
 
-from actscope.core.boxes import Floats, Pixels, centres, sizes
+from actscope.core.boxes import Floats, Pixels, centres, from_centres, sizes
 from actscope.core.settings import Settings
 from actscope.learning.context import PeopleFeatures
 from actscope.media.picture import Picture, fit
@@ -66,16 +65,9 @@ def stream_pixels(moment: Moment, stream: str) -> Pixels:
 
 def warped(picture: Picture, boxes: Floats, stream: str) -> Floats:
     """(N, 227, 227, 3): each box with 16 pixels of context, less the mean, and zero outside the picture."""
-    scale, mean = np.divide(picture.pixels.shape[1::-1], picture.size), MEANS[stream]
-    crops = np.empty((len(boxes), SIDE, SIDE, 3), np.float32)
-    for crop, centre, step in zip(
-        crops, centres(boxes) * scale, sizes(boxes) * scale / (SIDE - 2 * _CONTEXT), strict=True
-    ):
-        source = np.column_stack([np.diag(step), centre - 0.5 - step * (SIDE - 1) / 2])
-        flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
-        crop[:] = cv2.warpAffine(picture.pixels, source, (SIDE, SIDE), flags=flags, borderValue=mean)
-    crops -= np.array(mean, np.float32)
-    return crops
+    windows = from_centres(centres(boxes), sizes(boxes) * SIDE / (SIDE - 2 * _CONTEXT))
+    crops = [picture.warped(window, SIDE, MEANS[stream]) for window in windows]
+    return np.array(crops, np.float32).reshape(-1, SIDE, SIDE, 3) - np.array(MEANS[stream], np.float32)
 
 
 class TwoNetworks:

@@ -22,6 +22,7 @@ from actscope.media.video import Video
 from actscope.perception.saliency import saliency_maps
 from actscope.perception.trajectories.steps import steps_through
 from actscope.report.drawing import Mark, draw_captions, draw_trails
+from actscope.report.render import clip_captions
 
 _SIDE = 720  # the longer one of the picture
 
@@ -38,7 +39,6 @@ def render_explanation(
     video = open_frames(source)
     trails = trails[np.argsort(trails[:, 0, 2])]
     ends = np.maximum.accumulate(trails[:, -1, 2])
-    labels = list(dict.fromkeys(each.label for each in results))
 
     def composed() -> Generator[tuple[Frame, Pixels]]:
         shown, tracked = tee(Salvaged(video))
@@ -52,25 +52,10 @@ def render_explanation(
                 now = trails[
                     np.searchsorted(ends, frame.seconds) : np.searchsorted(trails[:, 0, 2], frame.seconds)
                 ]
-                yield frame, _composed(frame, maps, now, _captions(results, labels, frame.seconds))
+                yield frame, _composed(frame, maps, now, clip_captions(results, frame.seconds))
 
     with closing(composed()) as frames:
         write_mp4(target, frames, video if isinstance(video, Video) else None, square_pixels=True)
-
-
-def _captions(results: Sequence[Clip | Segment], labels: list[str | None], seconds: float) -> list[Mark]:
-    named: list[tuple[int, str | None, float | None]] = []
-    for each in results:
-        if isinstance(each, Clip):
-            named += [(at, label, each.scores[label]) for at, label in enumerate(each.labels)] or [
-                (0, None, None)
-            ]
-        elif each.start_seconds <= seconds < each.end_seconds:
-            named.append((labels.index(each.label), each.label, each.score))
-    return [
-        Mark.of(at, "" if label else "none of these", np.zeros(4), label, score, None)
-        for at, label, score in named
-    ]
 
 
 def _composed(frame: Frame, maps: Floats, trails: Floats, captions: list[Mark]) -> Pixels:

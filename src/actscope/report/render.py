@@ -13,23 +13,30 @@ from PIL import Image
 
 from actscope.core.boxes import Pixels, centres
 from actscope.core.errors import IncompleteVideoError
-from actscope.core.results import Attributes, Clip, Person, Result, Tube
+from actscope.core.results import Attributes, Clip, Person, Result, Segment, Thing, Tube
 from actscope.core.threads import read_ahead
 from actscope.media.encode import write_mp4
 from actscope.media.frame import Frame
 from actscope.media.frame_folder import FrameFolder, open_frames
 from actscope.media.photo import read_photo
 from actscope.media.video import Video
-from actscope.report.drawing import Mark, draw_marks
+from actscope.report.drawing import Mark, draw_captions, draw_marks
 
+_LIKELY = 0.5  # detections are listed down to far lower scores, for ranking
 _EVIDENCE_SECONDS = 0.75  # it is shown for this long on either side of its frame
 
 
 def render_photo(source: Path, results: Sequence[Result], target: Path) -> None:
     """Writes a JPEG without the source's metadata."""
-    people = [each for each in results if isinstance(each, Person | Attributes)]
+    people = [each for each in results if isinstance(each, Person | Attributes) and _is_shown(each)]
     pixels = read_photo(source).pixels.copy()
-    draw_marks(pixels, [_photo_mark(number, person) for number, person in enumerate(people)])
+    parts = [
+        Mark.of(0, name, np.array(box), None, None, None)
+        for person in people
+        for name, box in (person.parts or {}).items()
+        if box
+    ]
+    draw_marks(pixels, [_photo_mark(number, person) for number, person in enumerate(people)] + parts)
     Image.fromarray(pixels).save(target, "JPEG", quality=92, subsampling=0)
 
 
@@ -38,6 +45,24 @@ def render_video(source: Path, results: Sequence[Result], target: Path) -> None:
     video = open_frames(source)
     with closing(read_ahead(_annotated(video, results), 2)) as frames:
         write_mp4(target, frames, video if isinstance(video, Video) else None)
+
+
+def clip_captions(results: Sequence[Clip | Segment], seconds: float) -> list[Mark]:
+    """Of what applies at that moment. A class keeps its colour."""
+    marks = []
+    for each in results:
+        if isinstance(each, Clip) or each.start_seconds <= seconds < each.end_seconds:
+            labels: Sequence[str | None] = each.labels if isinstance(each, Clip) else []
+            for label in labels or [each.label]:
+                number, score = (list(each.scores).index(label), each.scores[label]) if label else (0, None)
+                marks.append(
+                    Mark.of(number, "" if label else "none of these", np.zeros(4), label, score, None)
+                )
+    return marks
+
+
+def _is_shown(result: Person | Attributes) -> bool:
+    return not isinstance(result, Thing) or result.score >= _LIKELY
 
 
 def _photo_mark(number: int, person: Person | Attributes) -> Mark:
@@ -52,7 +77,7 @@ def _photo_mark(number: int, person: Person | Attributes) -> Mark:
 
 
 def _annotated(video: Video | FrameFolder, results: Sequence[Result]) -> Iterator[tuple[Frame, Pixels]]:
-    clips = [each for each in results if isinstance(each, Clip)]
+    clips = [each for each in results if isinstance(each, Clip | Segment)]
     # An SVM's tubes go on far below the score at which their action applies.
     tubes = [each for each in results if isinstance(each, Tube) and each.score >= 0]
     waiting = sorted(tubes, key=lambda tube: -tube.start_frame)
@@ -63,12 +88,12 @@ def _annotated(video: Video | FrameFolder, results: Sequence[Result]) -> Iterato
                 showing.append(waiting.pop())
             showing = [tube for tube in showing if frame.index < tube.stop_frame]
             pixels = frame.to_rgb(*frame.size)
-            whole = np.array([0.0, 0, *frame.size])
-            marks = [Mark.of(0, "", whole, each.label, each.score, None) for each in clips]
+            draw_captions(pixels, clip_captions(clips, frame.seconds), max(1.0, pixels.shape[0] / 400))
             by_person = groupby(
-                sorted(showing, key=lambda tube: (tube.person, -tube.score)), attrgetter("person")
+                sorted(showing, key=lambda tube: (tube.model or "", tube.person, -tube.score)),
+                attrgetter("model", "person"),
             )
-            draw_marks(pixels, marks + [_mark(list(same), frame) for _, same in by_person])
+            draw_marks(pixels, [_mark(list(same), frame) for _, same in by_person])
             yield frame, pixels
 
 

@@ -49,6 +49,13 @@ class Stored:
             raise ModelError(f"This is not a whole {self.record.method} model: it has no {name!r}.")
         return self.tensors[name]
 
+    def within(self, name: str, record: Record) -> Stored:
+        """The tensors that were `prefixed` with that name."""
+        own = {
+            key.partition(".")[2]: each for key, each in self.tensors.items() if key.startswith(f"{name}.")
+        }
+        return Stored(record, own)
+
     def part(self, shape: type[Part]) -> Part:
         """A dataclass, from the tensors that are named like its fields."""
         return shape(**{each.name: self.tensor(each.name) for each in fields(shape)})
@@ -72,6 +79,10 @@ class _Index:
     actscope: str
     model: Record
     files: _Files
+
+
+def prefixed(name: str, tensors: Mapping[str, Floats]) -> dict[str, Floats]:
+    return {f"{name}.{key}": each for key, each in tensors.items()}
 
 
 def require_room(folder: Path, *, overwrite: bool) -> None:

@@ -45,6 +45,7 @@ class Record:
     detector: Pretrained | None
     whole_photo_if_nobody: bool = False
     training: Training | None = None  # None for a model from words
+    poselets: Record | None = None  # a parts model carries its part detectors
 
 
 @dataclass(frozen=True)

@@ -8,20 +8,20 @@ from pathlib import Path
 
 import numpy as np
 
-from actscope.core.boxes import Floats, centres, pairwise_iou, sizes
+from actscope.core.boxes import Floats, corrections, mirrored, pairwise_iou
 from actscope.core.dataset import Targets
 from actscope.core.errors import MediaError
 from actscope.core.progress import Progress
 from actscope.core.snapshot import Arrays
 from actscope.learning.context import within_bounds
+from actscope.learning.finetune import drawn_at
 from actscope.learning.heads import Link
 from actscope.media.photo import read_photo
-from actscope.media.picture import WORKING_SIDE, Picture
-from actscope.methods.rstar.photos import Request, survey, through_cache
-from actscope.methods.rstar.train import Example
+from actscope.media.picture import WORKING_SIDE
 from actscope.perception.describer import Describer
 from actscope.perception.detector import Detections
 from actscope.perception.people import Plan, plan_passes
+from actscope.perception.photos import Example, Request, survey, through_cache
 from actscope.perception.regions import Candidates, Scene, candidates
 
 _PHOTOS, _PRIMARIES_A_PHOTO, _SECONDARIES = 2, 15, 10
@@ -52,13 +52,9 @@ class Batches:
             on_progress("Proposing regions", len(self._found), len(examples))
 
     def __call__(self, step: int) -> list[Sample]:
-        seed, count = self._describer.settings.seed, len(self._examples)
-        samples = []
-        for draw in range(step * _PHOTOS, (step + 1) * _PHOTOS):
-            epoch, turn = divmod(draw, count)
-            place = int(np.random.default_rng([seed, 0, epoch]).permutation(count)[turn])
-            samples.append(self._sample(place, np.random.default_rng([seed, 1, draw])))
-        return samples
+        seed = self._describer.settings.seed
+        places = enumerate(drawn_at(step, len(self._examples), _PHOTOS, seed), step * _PHOTOS)
+        return [self._sample(place, np.random.default_rng([seed, 1, draw])) for draw, place in places]
 
     def _survey(self, requests: list[Request]) -> Iterator[Arrays | MediaError]:
         for batch in survey(self._describer, requests):
@@ -80,7 +76,6 @@ class Batches:
             nearby = {at: each for at, each in nearby.items() if len(each.boxes)} or nearby
         primaries, owners = boxes[list(nearby)], overlaps[list(nearby)].argmax(axis=1)
         truths = scene.people[owners]
-        shifts = (centres(truths) - centres(primaries)) / sizes(primaries)
         return Sample(
             plan_passes(
                 self._describer.backbone,
@@ -89,7 +84,7 @@ class Batches:
                 settings.image_side,
             ),
             self._examples[place].targets[owners],
-            np.hstack([shifts, np.log(sizes(truths) / sizes(primaries))]),
+            corrections(primaries, truths),
         )
 
     def _secondaries(self, scene: Scene, primary: Floats, random: np.random.Generator) -> Candidates:
@@ -110,12 +105,10 @@ class Batches:
         picture = read_photo(path, WORKING_SIDE)
 
         def boxes(name: str) -> Floats:
-            x1, y1, x2, y2 = arrays[name].T
-            width = picture.size[0]
-            return np.column_stack([width - x2, y1, width - x1, y2]) if flipped else arrays[name]
+            return mirrored(arrays[name], picture.size[0]) if flipped else arrays[name]
 
         found = Detections(
             boxes("people"), arrays["confidences"], boxes("things"), arrays["thing_scores"], False
         )
-        shown = Picture(picture.pixels[:, ::-1].copy(), picture.size) if flipped else picture
+        shown = picture.mirrored() if flipped else picture
         return Scene(shown, boxes("truths"), found)

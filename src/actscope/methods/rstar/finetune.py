@@ -8,21 +8,20 @@ from pathlib import Path
 
 import numpy as np
 import torch
-from safetensors.torch import save_file
 from torch import Tensor, nn
 from torch.nn import functional
 
 from actscope.core.dataset import UNKNOWN, YES
 from actscope.core.progress import Progress
 from actscope.learning.context import choose_regions
-from actscope.learning.finetune import Schedule, fine_tune
+from actscope.learning.finetune import Schedule, fine_tune, save_trained
 from actscope.learning.heads import Link, Weights
 from actscope.methods.rstar.batches import Batches, Sample
-from actscope.methods.rstar.train import Example
 from actscope.perception.building import build_network
 from actscope.perception.cache import cache_folder, digest
 from actscope.perception.describer import Describer
 from actscope.perception.gpu import uses_half
+from actscope.perception.photos import Example
 
 _INITIAL_SPREAD = 0.01
 _MAX_GRADIENT_NORM = 10.0  # with a fitted head, whose large weights would otherwise wreck the backbone
@@ -66,12 +65,7 @@ def train_end_to_end(
         checkpoint,
         lambda done: on_progress("Fine-tuning", done, settings.steps),
     )
-    tuned = {
-        name: each.detach().contiguous()
-        for name, each in network.tower.named_parameters()
-        if each.requires_grad
-    }
-    save_file(tuned, tuned_file)
+    save_trained(network.tower, tuned_file)
     return replace(
         network.start, **{name: network.head[name].detach().cpu().numpy() for name in _LEARNED}
     ), losses

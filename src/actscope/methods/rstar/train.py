@@ -3,29 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
-from actscope.core.dataset import Targets
 from actscope.core.errors import MediaError
 from actscope.core.progress import Progress
 from actscope.learning.context import PeopleFeatures
 from actscope.learning.fitting import Fit, fit_head
 from actscope.learning.heads import Link
-from actscope.methods.rstar.photos import Request, describe_cached
 from actscope.perception.describer import Describer
+from actscope.perception.photos import Example, describe_cached
 
 _MAX_REGIONS = 48  # a person; Selective Search gives hundreds, and predictions use them all
-
-
-@dataclass(frozen=True)
-class Example:
-    """One labelled photo."""
-
-    request: Request
-    targets: Targets  # a row for each of the request's boxes
-    group: int
 
 
 def train_frozen(

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Generator, Iterator
+from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import closing
 from itertools import islice
 from pathlib import Path
+from typing import Protocol
 
 from actscope.core.errors import IncompleteVideoError
 from actscope.core.results import Tube
@@ -14,14 +15,22 @@ from actscope.core.tracks import USUAL_RATE
 from actscope.media.frame import Frame
 from actscope.media.frame_folder import FrameFolder, open_frames
 from actscope.media.video import Video
-from actscope.temporal.predictor import TubePredictor
 
 _PIXELS_AHEAD = 40_000_000
 _MAX_FRAMES_AHEAD = 32
 
 
+class Stream(Protocol):
+    @property
+    def next_frame(self) -> int: ...
+
+    def push(self, frame: Frame) -> Sequence[Tube]: ...
+
+    def flush(self) -> Sequence[Tube]: ...
+
+
 def predict_video(
-    predictor: TubePredictor,
+    predictor: Stream,
     path: Path,
     on_progress: Callable[[float], None] | None = None,
     folder_rate: float = USUAL_RATE,

@@ -5,13 +5,15 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, TypeVar
 
+import cv2
 import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
 from actscope.core.boxes import Floats, areas, pairwise_iou
+from actscope.core.dataset import Targets
 from actscope.core.errors import MediaError
 from actscope.core.snapshot import Arrays
 from actscope.core.threads import in_batches, map_ahead
@@ -24,9 +26,20 @@ from actscope.perception.detector import Detections
 from actscope.perception.feature_cache import FeatureCache
 from actscope.perception.regions import Scene
 
-Photo: TypeAlias = Path | Image.Image | NDArray[Any]
+
+@dataclass(frozen=True)
+class Opened:
+    """A photo that is decoded already, for several models to share."""
+
+    path: Path | None
+    picture: Picture
+
+
+Photo: TypeAlias = Path | Image.Image | NDArray[Any] | Opened
+Seen = TypeVar("Seen")
 
 _BATCH = 24
+_MAX_WORKERS = 8
 
 
 @dataclass(frozen=True)
@@ -59,6 +72,15 @@ class Request:
                 overlaps.max(axis=1)[:, None] > 0.5, found.people[overlaps.argmax(axis=1)], boxes
             )
         return boxes
+
+
+@dataclass(frozen=True)
+class Example:
+    """One labelled photo."""
+
+    request: Request
+    targets: Targets  # a row for each of the request's boxes
+    group: int
 
 
 def survey(
@@ -121,12 +143,30 @@ def through_cache(
         yield place, result
 
 
+def each_photo(
+    look: Callable[[Request, Picture], Seen], requests: Iterable[Request | MediaError], workers: int = 0
+) -> Iterator[Seen | MediaError]:
+    """In order, with a photo to each core unless `workers` says otherwise."""
+
+    def run(request: Request | MediaError) -> Seen | MediaError:
+        return opened if isinstance(opened := _decode(request), MediaError) else look(*opened)
+
+    workers = workers or min(cv2.getNumberOfCPUs(), _MAX_WORKERS)
+    return map_ahead(run, requests, workers=workers, ahead=2 * workers)
+
+
+def path_of(photo: Photo) -> Path | None:
+    return photo.path if isinstance(photo, Opened) else photo if isinstance(photo, Path) else None
+
+
+def picture_of(photo: Photo) -> Picture:
+    if isinstance(photo, Opened):
+        return photo.picture
+    return read_photo(photo, WORKING_SIDE) if isinstance(photo, Path) else as_picture(photo)
+
+
 def _decode(request: Request | MediaError) -> tuple[Request, Picture] | MediaError:
-    if isinstance(request, MediaError):
-        return request
-    if not isinstance(request.photo, Path):
-        return request, as_picture(request.photo)
     try:
-        return request, read_photo(request.photo, WORKING_SIDE)
+        return request if isinstance(request, MediaError) else (request, picture_of(request.photo))
     except MediaError as problem:
         return problem

@@ -1,0 +1,1 @@
+"""Objects in context: Spotlight and Tower networks, and the region-only baseline."""
