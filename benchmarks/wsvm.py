@@ -13,7 +13,7 @@ from benchmarks.algorithm_1 import algorithm_1, objective
 
 CLASSES, WORDS = 51, 4000
 # The share of a cell's words that are not zero, as in J-HMDB's signatures: three pyramids, then two grids.
-DENSITIES = [0.55, *[0.42] * 2, *[0.3] * 4] * 3 + [0.17] * 8 + [0.06] * 27
+DENSITIES = [0.26, *[0.2] * 2, *[0.16] * 4] * 3 + [0.085] * 8 + [0.03] * 27
 
 
 def signatures(rows: int) -> tuple[np.ndarray, np.ndarray]:

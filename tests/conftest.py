@@ -1,4 +1,5 @@
 import csv
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -118,3 +119,29 @@ def gliding_labels(tmp_path_factory):
     from tests.puppets import write_gliding
 
     return write_gliding(tmp_path_factory.mktemp("gliding"))
+
+
+@pytest.fixture(scope="session")
+def browser():
+    """Headless Chromium, which can resolve no name."""
+    from playwright.sync_api import sync_playwright
+
+    if not (program := shutil.which("chromium") or shutil.which("google-chrome")):
+        pytest.skip("needs chromium on the PATH")
+    with sync_playwright() as driver:
+        flags = ["--no-proxy-server", "--host-resolver-rules=MAP * ~NOTFOUND"]
+        yield driver.chromium.launch(executable_path=program, args=flags)
+
+
+@pytest.fixture
+def opened(browser):
+    """Opens a file. The page must raise no error, show no alert and ask for nothing but files."""
+    page, faults = browser.new_page(viewport={"width": 1200, "height": 900}), []
+    page.on("pageerror", faults.append)
+    page.on("dialog", lambda dialog: (faults.append(dialog.message), dialog.dismiss()))
+    page.on(
+        "request", lambda request: request.url.startswith(("file:", "data:")) or faults.append(request.url)
+    )
+    yield lambda path: (page.goto(path.as_uri()), page)[1]
+    page.close()
+    assert not faults

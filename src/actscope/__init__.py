@@ -10,6 +10,7 @@ os.environ.update(ORT_DISABLE_TELEMETRY="1", HF_HUB_DISABLE_TELEMETRY="1")
 if TYPE_CHECKING:
     from actscope.api.batch import Batch, Summary
     from actscope.api.caching import cache_info, clear_cache
+    from actscope.api.converting import convert
     from actscope.api.inspecting import inspect
     from actscope.api.loading import from_words, load, load_together
     from actscope.api.model import Model
@@ -35,6 +36,7 @@ if TYPE_CHECKING:
 _MODULES = {
     "api.batch": ("Batch", "Summary"),
     "api.caching": ("cache_info", "clear_cache"),
+    "api.converting": ("convert",),
     "api.inspecting": ("inspect",),
     "api.loading": ("from_words", "load", "load_together"),
     "api.model": ("Model",),
@@ -84,6 +86,7 @@ __all__ = [
     "WeightedSVC",
     "cache_info",
     "clear_cache",
+    "convert",
     "from_words",
     "inspect",
     "load",

@@ -1,12 +1,3 @@
-import json
-import os
-import queue
-import shutil
-import subprocess
-import threading
-from functools import partial
-from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
-
 import numpy as np
 import pytest
 from PIL import Image
@@ -18,12 +9,6 @@ from tests.clips import write_video
 
 GREY = np.full((121, 161, 3), 100, np.uint8)
 BOX = 40, 40, 100, 110
-PAGE = """<video src="annotated.mp4" muted autoplay></video><script>
-const video = document.querySelector("video");
-const tell = () => fetch("/", {method: "POST", body: JSON.stringify(
-  {error: video.error?.message ?? null, width: video.videoWidth, seconds: video.currentTime})});
-video.onended = video.onerror = tell;
-</script>"""
 
 
 def marked(pixels):
@@ -72,28 +57,9 @@ def test_a_photo_shows_the_box_and_tints_the_evidence(tmp_path, result):
     assert abs(int(pixels[80, 70, 0]) - 100) < 4
 
 
-def test_the_video_plays_to_its_end_in_a_browser(annotated, tmp_path):
-    if not (browser := shutil.which("chromium") or shutil.which("google-chrome")):
-        pytest.skip("needs chromium on the PATH")
-    (tmp_path / "index.html").write_text(PAGE)
-    reports = queue.Queue()
-
-    class Handler(SimpleHTTPRequestHandler):
-        def do_POST(self):
-            reports.put(json.loads(self.rfile.read(int(self.headers["Content-Length"]))))
-
-    flags = "--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking"
-    flags += " --disable-component-update --disable-sync --no-proxy-server"
-    flags += " --no-sandbox" if hasattr(os, "geteuid") and os.geteuid() == 0 else ""
-    only_loopback = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
-    with ThreadingHTTPServer(("127.0.0.1", 0), partial(Handler, directory=tmp_path)) as server:
-        threading.Thread(target=server.serve_forever, daemon=True).start()
-        page = f"http://127.0.0.1:{server.server_port}/"
-        line = [browser, *flags.split(), only_loopback, f"--user-data-dir={tmp_path / 'profile'}", page]
-        with subprocess.Popen(line, stderr=subprocess.DEVNULL) as process:
-            try:
-                report = reports.get(timeout=90)
-            finally:
-                process.terminate()
-                server.shutdown()
-    assert report == {"error": None, "width": 162, "seconds": pytest.approx(1.0, abs=0.05)}
+def test_the_video_plays_to_its_end_in_a_browser(annotated, opened, tmp_path):
+    (tmp_path / "index.html").write_text('<video src="annotated.mp4" autoplay muted></video>')
+    page = opened(tmp_path / "index.html")
+    page.wait_for_function("() => document.querySelector('video').ended")
+    played = page.locator("video").evaluate("video => [video.error, video.videoWidth, video.currentTime]")
+    assert played == [None, 162, pytest.approx(1.0, abs=0.05)]

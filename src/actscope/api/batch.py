@@ -20,6 +20,7 @@ from actscope.core.errors import BatchError, IncompleteVideoError, MediaError
 from actscope.core.results import Result
 from actscope.media.files import find_media, is_video, require_content
 from actscope.perception.cache import digest
+from actscope.report.html.predictions import write_predictions
 
 if TYPE_CHECKING:
     from actscope.api.predictor import Predictor
@@ -36,6 +37,7 @@ class Summary:
     rows: int = 0
     annotated: list[Path] = field(default_factory=list)
     problems: list[MediaError] = field(default_factory=list)
+    report: Path | None = None
 
 
 class Batch:
@@ -65,6 +67,7 @@ class Batch:
         model: Predictor,
         *,
         render: bool = False,
+        report: bool = True,
         on_progress: Callable[[Path, float], None] = lambda path, done: None,
         on_result: Callable[[Result], None] = lambda result: None,
     ) -> Summary:
@@ -86,12 +89,27 @@ class Batch:
                 for problem in self._problems:
                     _note(problem, mark, folder)
             self._finish(model, mark, render, on_progress, on_result)
+            problems = [
+                (IncompleteVideoError if partly else MediaError)(path, cause)
+                for path, cause, partly in mark.problems
+            ]
+            annotated = {source: folder.annotated / name for source, name in mark.annotated.items()}
+            if report := report and mark.photos + mark.videos > 0:
+                folder.add_report(
+                    lambda target: write_predictions(target, folder.predictions, annotated, problems)
+                )
             folder.finish()
-        problems = [MediaError(*each) for each in mark.problems]
         if not mark.photos + mark.videos:
             raise BatchError.of(problems)
-        annotated = [folder.annotated / name for name in mark.annotated]
-        return Summary(folder.predictions, mark.photos, mark.videos, mark.rows, annotated, problems)
+        return Summary(
+            folder.predictions,
+            mark.photos,
+            mark.videos,
+            mark.rows,
+            [*annotated.values()],
+            problems,
+            folder.report if report else None,
+        )
 
     def _finish(
         self,
@@ -137,11 +155,10 @@ class Batch:
                 moves = is_video(path) or path.is_dir()
                 mark.videos, mark.photos = mark.videos + moves, mark.photos + (not moves)
                 if render:
-                    mark.annotated.append(
-                        folder.add_annotated(
-                            path, ".mp4" if moves else ".jpg", partial(model.render, path, kept)
-                        ).name
-                    )
+                    draw = partial(model.render, path, kept)
+                    mark.annotated[str(path)] = folder.add_annotated(
+                        path, ".mp4" if moves else ".jpg", draw
+                    ).name
             mark.files_done, mark.to_render = mark.files_done + 1, []
             on_progress(path, mark.files_done)
             if usable:
@@ -149,7 +166,7 @@ class Batch:
 
 
 def _note(problem: MediaError, mark: Bookmark, folder: ResultsFolder) -> None:
-    mark.problems.append((problem.path, problem.cause))
+    mark.problems.append((problem.path, problem.cause, isinstance(problem, IncompleteVideoError)))
     folder.add_problem(problem)
 
 

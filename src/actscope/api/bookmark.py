@@ -22,8 +22,8 @@ class Bookmark:
     photos: int = 0
     videos: int = 0
     rows: int = 0
-    annotated: list[str] = field(default_factory=list)
-    problems: list[tuple[str, str]] = field(default_factory=list)
+    annotated: dict[str, str] = field(default_factory=dict)  # each copy's name, by input
+    problems: list[tuple[str, str, bool]] = field(default_factory=list)  # with whether a part was read
     written: dict[str, int] = field(default_factory=dict)  # each results file's length
     stream: Pixels = field(default_factory=lambda: np.empty(0, np.uint8))  # a saved predictor, in mid-video
     to_render: list[Tube] = field(default_factory=list)  # that video's so far

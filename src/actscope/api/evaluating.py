@@ -18,6 +18,7 @@ from actscope.metrics.matching import MIN_IOU
 from actscope.metrics.precision import ApForm
 from actscope.metrics.scores import Scores, some_of
 from actscope.perception.prints import Print, twins
+from actscope.report.html.evaluation import write_evaluation
 from actscope.store.record import Split
 
 
@@ -62,6 +63,7 @@ def evaluate(
             for result in results:
                 folder.add(result)
             folder.add_scores(scores.as_dict())
+            folder.add_report(lambda target: write_evaluation(target, model.truths(dataset), results, scores))
     return scores
 
 

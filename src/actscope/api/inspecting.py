@@ -10,6 +10,7 @@ from typing import Any
 
 from actscope import formats
 from actscope.core.dataset import Dataset, Problem, Task
+from actscope.core.errors import FileError
 
 NO_SPLIT = "unassigned"
 
@@ -58,10 +59,12 @@ def inspect(
     format: str | None = None,
     task: str | None = None,
     picture: str | os.PathLike[str] | None = None,
+    report: str | os.PathLike[str] | None = None,
 ) -> Inspection:
     """Read a folder or an annotation file, and count what it holds and what is wrong with it.
 
-    `picture` names an image file to write, with the labels drawn on a sample of the photos or frames.
+    `picture` names an image file to write, with the labels drawn on a sample of the photos or frames, and
+    `report` an HTML file.
     """
     dataset = data if isinstance(data, Dataset) else formats.read(data, format, task)
     if picture is not None:
@@ -80,6 +83,13 @@ def inspect(
         split: Counter(name for instance in part.instances for name in instance.classes)
         for split, part in parts.items()
     }
+    per_class = {name: {split: positives[split][name] for split in parts} for name in dataset.classes}
+    if report is not None:
+        from actscope.report.html.labels import write_labels
+
+        if Path(report).suffix.lower() not in (".html", ".htm"):  # so that a slip cannot overwrite the labels
+            raise FileError(report, "a report's name must end in .html")
+        write_labels(Path(report), dataset, per_class)
     return Inspection(
         format=dataset.format,
         task=dataset.task,
@@ -96,7 +106,7 @@ def inspect(
         splits={
             name: {"media": len(part.media), "instances": len(part.instances)} for name, part in parts.items()
         },
-        per_class={name: {split: positives[split][name] for split in parts} for name in dataset.classes},
+        per_class=per_class,
         problems=dataset.problems,
         **(_video_counts(dataset) if dataset.on_video else {}),
     )

@@ -121,6 +121,10 @@ class Model(Predictor):
     def sit(self, exam: Exam) -> Sequence[Result]:
         """The results that `evaluate` scores, from cached features where there are any."""
 
+    def truths(self, dataset: Dataset) -> Dataset:
+        """What the results are held against."""
+        return dataset
+
     def mark(self, exam: Exam, results: Sequence[Result], score: Scorer) -> Scores:
         return score(exam.dataset, results)
 

@@ -12,7 +12,7 @@ import numpy as np
 from actscope.api.model import Exam, Scorer
 from actscope.api.photo_model import PhotoModel
 from actscope.core.boxes import Floats, as_box, centres, clip, holds, nms, sizes
-from actscope.core.dataset import Instance
+from actscope.core.dataset import Dataset, Instance
 from actscope.core.errors import MediaError
 from actscope.core.results import Result, Thing
 from actscope.learning.group_fitting import GroupWeights
@@ -52,16 +52,21 @@ class PoseletModel(PhotoModel[_Found]):
         super().__init__(stored)
         self.parts, self._detector_weights, self._runtime = part_detector(stored, backbone), detector, runtime
 
-    def mark(self, exam: Exam, results: Sequence[Result], score: Scorer) -> Scores:
-        """The truths are the parts whose keypoints are all labelled. People with none are not judged."""
-        members, photos = posed_photos(exam.dataset)
-        truths = [
+    def truths(self, dataset: Dataset) -> Dataset:
+        """The parts whose keypoints are all labelled."""
+        members, photos = posed_photos(dataset)
+        parts = [
             Instance(media, as_box(box), name)
             for media, photo in photos.items()
             for boxes in part_boxes(photo.points, members)
             for name, box in zip(PARTS, clip(boxes, *(media.size or (np.inf, np.inf))), strict=True)
             if np.isfinite(box).all()
         ]
+        return replace(dataset, classes=PARTS, instances=tuple(parts))
+
+    def mark(self, exam: Exam, results: Sequence[Result], score: Scorer) -> Scores:
+        """Finds on people with no keypoints are not judged."""
+        _, photos = posed_photos(exam.dataset)
         by_name = {str(media.path): photo for media, photo in photos.items()}
 
         def counts(found: Thing) -> bool:
@@ -69,7 +74,7 @@ class PoseletModel(PhotoModel[_Found]):
             return bool(holds(photo.people, centre).any() or not holds(photo.others, centre).any())
 
         judged = [each for each in results if isinstance(each, Thing) and counts(each)]
-        dataset = replace(exam.dataset, classes=PARTS, instances=tuple(truths))
+        dataset = self.truths(exam.dataset)
         by_iou = {str(overlap): score(dataset, judged, overlap) for overlap in _OVERLAPS}
         return replace(
             by_iou["0.5"], per_class_by_iou={name: each.per_class for name, each in by_iou.items()}

@@ -33,6 +33,7 @@ class ResultsFolder(ExitStack):
         self.path, self._overwrite = path, overwrite
         self.predictions, self.problems = path / "predictions.jsonl", path / "problems.jsonl"
         self.annotated, self.scores = path / "annotated", path / "scores.json"
+        self.report = path / "report.html"
         self._index = self.annotated / RESULTS_MARKER
         self._bookmark = path / ".unfinished"
         self._job: str | None = None
@@ -114,6 +115,10 @@ class ResultsFolder(ExitStack):
         self.start()
         self._append(self.scores, scores)
 
+    def add_report(self, write: Callable[[Path], None]) -> None:
+        self.start()
+        write(self.report)
+
     def add_annotated(self, source: Path, suffix: str, render: Callable[[Path], None]) -> Path:
         """`render(path)` writes the file, which appears only when it is whole."""
         with self._writing():
@@ -147,7 +152,11 @@ class ResultsFolder(ExitStack):
 
     def _refuse_to_overwrite(self) -> None:
         earlier = next(
-            (path for path in (self.predictions, self.problems, self.scores, self._index) if path.exists()),
+            (
+                path
+                for path in (self.predictions, self.problems, self.scores, self.report, self._index)
+                if path.exists()
+            ),
             None,
         )
         if earlier and not self._overwrite:
@@ -158,7 +167,7 @@ class ResultsFolder(ExitStack):
 
     def _remove_earlier_results(self) -> None:
         self._remove_annotated(0)
-        for path in (self._index, self.problems, self.scores, self._bookmark):
+        for path in (self._index, self.problems, self.scores, self.report, self._bookmark):
             path.unlink(missing_ok=True)
 
     def _remove_annotated(self, start: int) -> None:

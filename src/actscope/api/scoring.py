@@ -14,7 +14,14 @@ from actscope import formats
 from actscope.core.dataset import Dataset
 from actscope.core.errors import ActscopeError, FileError
 from actscope.core.results import Person, Result, Tube
-from actscope.formats.prediction_rows import ClipRow, Row, parse_clip_row, read_rows, read_strictly
+from actscope.formats.prediction_rows import (
+    ClipRow,
+    Row,
+    of_one_model,
+    parse_clip_row,
+    read_rows,
+    read_strictly,
+)
 from actscope.formats.predictions import to_line
 from actscope.formats.tube_rows import TubeRow, read_tube_rows
 from actscope.media.files import is_video
@@ -52,17 +59,17 @@ def score(
         return _score_video(
             whole,
             *held_out_part(whole, fold),
-            _of_one_model(read_tube_rows(file), model, file),
+            of_one_model(read_tube_rows(file), model, file),
             file,
             ap,
             seed,
         )
     if whole.task == "clips":
-        clips = _of_one_model(read_strictly(file, parse_clip_row), model, file)
+        clips = of_one_model(read_strictly(file, parse_clip_row), model, file)
         return _score_part(
             whole, *held_out_part(whole, fold), clips, file, partial(_score_clips, form=ap, seed=seed)
         )
-    rows = _of_one_model(read_rows(file), model, file)
+    rows = of_one_model(read_rows(file), model, file)
     return _score_part(
         whole, *held_out_part(whole, fold), rows, file, partial(_score_task, form=ap, seed=seed)
     )
@@ -172,17 +179,6 @@ def _score_part(
     if lost := sum(problem.left_out for problem in whole.problems):
         notes.append(f"Entries of the labels that were left out: {lost}. `actscope inspect` lists them.")
     return replace(result, protocol=f"{result.protocol}; on {part}", notes=(*result.notes, *notes))
-
-
-def _of_one_model(rows: list[AnyRow], model: str | None, file: Path) -> list[AnyRow]:
-    if not rows:
-        raise FileError(file, "holds no predictions")
-    models = sorted({row.model or "" for row in rows})
-    if model is None and len(models) > 1:
-        raise FileError(file, f"holds rows of several models ({some_of(models)}); choose one with --model")
-    if model is not None and model not in models:
-        raise FileError(file, f"has no rows of model {model!r}; it names {some_of(models) or 'no model'}")
-    return [row for row in rows if model in (None, row.model)]
 
 
 def _score_clips(

@@ -10,6 +10,7 @@ import warnings
 import typer
 
 from actscope.cli.cache import cache
+from actscope.cli.convert import convert
 from actscope.cli.demo import demo
 from actscope.cli.evaluate import evaluate
 from actscope.cli.explain import explain
@@ -28,7 +29,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (demo, predict, inspect, train, evaluate, score, explain, trajectories, cache):
+for command in (demo, predict, inspect, train, evaluate, score, explain, convert, trajectories, cache):
     app.command()(command)
 
 

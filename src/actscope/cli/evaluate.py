@@ -28,7 +28,9 @@ def evaluate(
         int | None, Option(help="Which official split to use.  [default: that of training]")
     ] = None,
     as_json: AsJson = False,
-    out: Annotated[Path | None, Option(help="A folder for predictions.jsonl and scores.json.")] = None,
+    out: Annotated[
+        Path | None, Option(help="A folder for predictions.jsonl, scores.json and report.html.")
+    ] = None,
     overwrite: Overwrite = False,
     people: Annotated[
         People | None,

@@ -24,12 +24,15 @@ def inspect(
         Path | None,
         typer.Option(help="Draw the labels on a sample of photos or frames, into this image file."),
     ] = None,
+    report: Annotated[
+        Path | None, typer.Option(help="Write counts, problems and examples into this HTML file.")
+    ] = None,
     as_json: AsJson = False,
 ) -> None:
     """Show what a set of labels holds: its format, classes, splits and problems."""
     from actscope.api import inspecting
 
-    found = inspecting.inspect(data, format=format, task=task, fold=fold, picture=picture)
+    found = inspecting.inspect(data, format=format, task=task, fold=fold, picture=picture, report=report)
     if as_json:
         typer.echo(json.dumps(found.as_dict()))
     else:

@@ -32,6 +32,7 @@ def predict(
         Option(metavar="DATA", help="Labels whose boxes replace the detector's people in photos."),
     ] = None,
     render: Annotated[bool, Option("--render", help="Also write annotated photos and video.")] = False,
+    report: Annotated[bool, Option(help="Also write report.html, with examples and timelines.")] = True,
     overwrite: Overwrite = False,
     device: Device = "auto",
     precision: Precision = "fast",
@@ -64,6 +65,9 @@ def predict(
         chosen = from_words(labels or "", **options)
     with progress_bar() as show:
         summary = batch.run(
-            chosen, render=render, on_progress=lambda path, done: show(path.name, done, len(batch.files))
+            chosen,
+            render=render,
+            report=report,
+            on_progress=lambda path, done: show(path.name, done, len(batch.files)),
         )
     finish(summary)

@@ -55,6 +55,8 @@ def finish(summary: Summary) -> None:
     )
     if annotated := summary.annotated:
         typer.echo(printable(f"Annotated: {annotated[0] if len(annotated) == 1 else annotated[0].parent}"))
+    if summary.report:
+        typer.echo(printable(f"Report: {summary.report}"))
     if summary.problems:
         lines = [
             f"{counted(len(summary.problems), 'file')} could not be read in full:",

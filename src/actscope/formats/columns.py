@@ -32,6 +32,7 @@ USUAL_ROLES = {
     "width": "w width",
     "height": "h height",
 }
+FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 SEPARATORS = ",;\t|"
 _NOT_ATTRIBUTES = {"", "id", "index"}
 _MOST_TITLE_ROWS, _HEAD_BYTES = 20, 8192
@@ -119,12 +120,17 @@ def _rows(file: Path, text: str, separator: str) -> Iterator[Line]:
     start = 1
     try:
         for cells in reader:
-            cells = [cell.strip() for cell in cells]
+            cells = [_unguarded(cell.strip()) for cell in cells]
             if any(cells):
                 yield f"line {start}", cells
             start = reader.line_num + 1
     except csv.Error as error:
         raise FileError(file, f"not valid CSV: {error}", f"line {start}") from error
+
+
+def _unguarded(cell: str) -> str:
+    """An apostrophe keeps a spreadsheet from running text as a formula, and is not part of it."""
+    return cell[1:] if cell[:1] == "'" and cell[1:].startswith(FORMULA_STARTS) else cell
 
 
 def roles_of(header: list[str], known: Mapping[str, str]) -> dict[str, int]:

@@ -46,7 +46,7 @@ def where_it_was(media: str, file: Path) -> str | Path:
     """`media` is relative to where `predict` ran: here, or most likely a folder above its output."""
     for folder in (file.parent, Path(), *file.absolute().parents):
         try:
-            if (folder / media).is_file():
+            if (folder / media).exists():
                 return folder / media
         except OSError:
             break

@@ -6,7 +6,7 @@ import json
 import math
 from collections.abc import Callable
 from pathlib import Path
-from typing import TypeVar
+from typing import Protocol, TypeVar
 
 import msgspec
 
@@ -18,6 +18,12 @@ FILE_NAME = "predictions.jsonl"
 
 T = TypeVar("T")
 AnyRow = TypeVar("AnyRow", bound="Row")
+Modelled = TypeVar("Modelled", bound="_HasModel")
+
+
+class _HasModel(Protocol):
+    @property
+    def model(self) -> str | None: ...
 
 
 class Row(msgspec.Struct, frozen=True):
@@ -96,3 +102,14 @@ def read_strictly(path: Path, parse: Callable[[str], T]) -> list[T]:
         except BadEntry as error:
             raise FileError(file, str(error), place) from error
     return rows
+
+
+def of_one_model(rows: list[Modelled], model: str | None, file: Path) -> list[Modelled]:
+    if not rows:
+        raise FileError(file, "holds no predictions")
+    models = sorted({row.model or "" for row in rows})
+    if model is None and len(models) > 1:
+        raise FileError(file, f"holds rows of several models ({', '.join(models)}); choose one with --model")
+    if model is not None and model not in models:
+        raise FileError(file, f"has no rows of model {model!r}; it names {', '.join(models) or 'no model'}")
+    return [row for row in rows if model in (None, row.model)]

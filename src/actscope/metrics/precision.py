@@ -36,15 +36,22 @@ class Ranking:
         """`positives` counts the truths, found or not; `weights`, how often each prediction counts."""
         if positives == 0:
             return float("nan")
+        if form == "voc2007":
+            return float(self.curve(positives, 10, weights).mean())
+        true, best = self._envelope(weights)
+        return float(np.diff(true, prepend=0) @ best / positives)
+
+    def curve(self, positives: float, steps: int, weights: Weights | None = None) -> Floats:
+        """The best precision at each recall from 0 to 1, or beyond it."""
+        true, best = self._envelope(weights)
+        # In whole numbers, or a recall of exactly 0.3 would fall short of 3 * 0.1.
+        return np.append(best, 0)[np.searchsorted(steps * true, np.arange(steps + 1) * positives)]
+
+    def _envelope(self, weights: Weights | None) -> tuple[Floats, Floats]:
         ranked = np.ones(len(self._order)) if weights is None else weights[self._order]
         true = np.cumsum(ranked[self._hits])[self._hits_admitted - 1]
         precision = true / np.maximum(np.cumsum(ranked)[self._admitted - 1], 1)
-        best = np.maximum.accumulate(precision[::-1])[::-1]
-        if form == "voc2007":
-            # In whole numbers, or a recall of exactly 0.3 would fall short of 3 * 0.1.
-            reached = np.searchsorted(10 * true, np.arange(11) * positives)
-            return float(np.append(best, 0)[reached].mean())
-        return float(np.diff(true, prepend=0) @ best / positives)
+        return true, np.maximum.accumulate(precision[::-1])[::-1]
 
 
 def average_precision(

@@ -46,10 +46,11 @@ class Scores:
     roc: dict[str, list[float]] | None = None
     coco: dict[str, float] | None = None
     per_class_by_iou: dict[str, dict[str, float]] | None = None
+    curves: dict[str, list[float]] = field(default_factory=dict, repr=False)  # precision at even recalls
 
     def as_dict(self) -> dict[str, Any]:
         """What `--json` prints: the fields that apply."""
-        fields = vars(self) | ({} if self.video_map is None else {"map": None})
+        fields = vars(self) | {"curves": None} | ({} if self.video_map is None else {"map": None})
         return {name: value for name, value in fields.items() if value is not None}
 
 
@@ -104,6 +105,7 @@ def score_rankings(
         protocol=FORM_NAMES[form],
         map=mean(once),
         per_class=dict(zip(ranked, precisions(once), strict=True)),
+        curves={name: each.curve(len(truths), 50).tolist() for name, (each, _, truths) in ranked.items()},
         intervals={"map": interval} if interval else {},
         notes=(f"No positive example, so not in the mean: {some_of(absent)}.",) if absent else (),
     )
