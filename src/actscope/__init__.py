@@ -11,12 +11,14 @@ if TYPE_CHECKING:
     from actscope.api.batch import Batch, Summary
     from actscope.api.caching import cache_info, clear_cache
     from actscope.api.converting import convert
+    from actscope.api.exporting import export
     from actscope.api.inspecting import inspect
     from actscope.api.loading import from_words, load, load_together
     from actscope.api.model import Model
     from actscope.api.scoring import score, score_tubes
     from actscope.api.tracking import Trajectories
     from actscope.api.training import train
+    from actscope.api.watching import Event, Watch
     from actscope.core.errors import (
         ActscopeError,
         BatchError,
@@ -37,12 +39,14 @@ _MODULES = {
     "api.batch": ("Batch", "Summary"),
     "api.caching": ("cache_info", "clear_cache"),
     "api.converting": ("convert",),
+    "api.exporting": ("export",),
     "api.inspecting": ("inspect",),
     "api.loading": ("from_words", "load", "load_together"),
     "api.model": ("Model",),
     "api.scoring": ("score", "score_tubes"),
     "api.tracking": ("Trajectories",),
     "api.training": ("train",),
+    "api.watching": ("Event", "Watch"),
     "core.errors": (
         "ActscopeError",
         "BatchError",
@@ -65,6 +69,7 @@ __all__ = [
     "Batch",
     "BatchError",
     "Clip",
+    "Event",
     "FileError",
     "Frame",
     "IncompleteVideoError",
@@ -83,10 +88,12 @@ __all__ = [
     "Trajectories",
     "Tube",
     "TubePredictor",
+    "Watch",
     "WeightedSVC",
     "cache_info",
     "clear_cache",
     "convert",
+    "export",
     "from_words",
     "inspect",
     "load",

@@ -48,8 +48,8 @@ class ActionModel(PhotoModel[PeopleFeatures | None]):
             return FrozenWatcher(self.describer, with_motion=not self.takes_photos)
         from actscope.perception.tube_network import TwoNetworks
 
-        assert self._stored.tuned
-        return TwoNetworks.load(self.describer, self._stored.tuned)
+        assert self.stored.tuned
+        return TwoNetworks.load(self.describer, self.stored.tuned)
 
     def stream(self, *, media: str | None = None, lag: int | None = LAG) -> TubePredictor:
         return TubePredictor(

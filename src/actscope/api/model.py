@@ -47,7 +47,7 @@ class Model(Predictor):
     """Made by `from_words`, `train` and `load`."""
 
     def __init__(self, stored: Stored) -> None:
-        self._stored, record = stored, stored.record
+        self.stored, record = stored, stored.record
         self.classes: tuple[str, ...] = record.classes
         self.task: str = record.task
         self.method: Method = record.method
@@ -59,8 +59,8 @@ class Model(Predictor):
 
     @property
     def fingerprint(self) -> str:
-        tensors = (np.asarray(each, np.float32).tobytes() for _, each in sorted(self._stored.tensors.items()))
-        return digest(self._stored.record, self._how_it_runs(), *tensors)
+        tensors = (np.asarray(each, np.float32).tobytes() for _, each in sorted(self.stored.tensors.items()))
+        return digest(self.stored.record, self._how_it_runs(), *tensors)
 
     def stream(self, *, media: str | None = None, lag: int | None = LAG) -> TubePredictor:
         """A predictor to push frames into. `media` is only copied into its tubes."""
@@ -111,7 +111,7 @@ class Model(Predictor):
         )
 
     def save(self, folder: AnyPath, *, overwrite: bool = False) -> None:
-        write_model(Path(folder), self._stored, overwrite=overwrite)
+        write_model(Path(folder), self.stored, overwrite=overwrite)
 
     def group_weights(self) -> dict[str, dict[str, float]]:
         """For each class, each pooling cell's share of its weight."""

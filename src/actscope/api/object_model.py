@@ -34,12 +34,12 @@ class ObjectModel(PhotoModel[BoxFeatures | Verdicts]):
     def network(self) -> ObjectNetwork:
         from actscope.methods.spotlight.published import ObjectNetwork
 
-        assert self._stored.tuned
+        assert self.stored.tuned
         runtime = self.describer.proposer.runtime
         network = ObjectNetwork(
             self.describer.backbone, self.settings, self.method, len(self.classes), runtime
         )
-        network.load(self._stored.tuned)
+        network.load(self.stored.tuned)
         return network
 
     def mark(self, exam: Exam, results: Sequence[Result], score: Scorer) -> Scores:
@@ -60,16 +60,16 @@ class ObjectModel(PhotoModel[BoxFeatures | Verdicts]):
                 picture, self.describer.proposer(request, picture).proposals if given is None else given
             )
 
-        return each_photo(run, requests, workers=1) if self._stored.tuned else self.describer.each(requests)
+        return each_photo(run, requests, workers=1) if self.stored.tuned else self.describer.each(requests)
 
     def _look_cached(
         self, requests: Sequence[Request]
     ) -> Iterator[tuple[int, BoxFeatures | Verdicts | MediaError]]:
-        return enumerate(self._look(requests)) if self._stored.tuned else self.describer.cached(requests)
+        return enumerate(self._look(requests)) if self.stored.tuned else self.describer.cached(requests)
 
     def _exam_requests(self, exam: Exam) -> Iterator[Request]:
         """On frozen features one cached look serves both protocols. Detection sees only its proposals."""
-        with_truths = exam.people == "true" or not self._stored.tuned
+        with_truths = exam.people == "true" or not self.stored.tuned
         for request in super()._exam_requests(replace(exam, people="true" if with_truths else "detected")):
             yield (
                 replace(request, boxes=np.empty((0, 4))) if with_truths and request.boxes is None else request
@@ -77,7 +77,7 @@ class ObjectModel(PhotoModel[BoxFeatures | Verdicts]):
 
     def _judge(self, media: str | None, seen: BoxFeatures | Verdicts, *, given: bool) -> Iterable[Result]:
         if isinstance(seen, BoxFeatures):
-            seen = judge_frozen(self._stored.tensors, seen, self.method, self.settings, given=given)
+            seen = judge_frozen(self.stored.tensors, seen, self.method, self.settings, given=given)
         return (
             classified(media, self.classes, seen)
             if given

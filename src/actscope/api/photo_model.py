@@ -26,7 +26,7 @@ class PhotoModel(Model, Generic[Seen]):
 
     def request_for(self, photo: Photo) -> Request:
         """For all that the model finds by itself."""
-        return Request(photo, whole_if_nobody=self._stored.record.whole_photo_if_nobody)
+        return Request(photo, whole_if_nobody=self.stored.record.whole_photo_if_nobody)
 
     def sit(self, exam: Exam) -> Sequence[Result]:
         requests, results = list(self._exam_requests(exam)), dict[int, list[Result]]()

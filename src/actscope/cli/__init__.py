@@ -14,12 +14,14 @@ from actscope.cli.convert import convert
 from actscope.cli.demo import demo
 from actscope.cli.evaluate import evaluate
 from actscope.cli.explain import explain
+from actscope.cli.export import export
 from actscope.cli.inspect import inspect
 from actscope.cli.predict import predict
 from actscope.cli.score import score
 from actscope.cli.terminal import Notices, printable
 from actscope.cli.train import train
 from actscope.cli.trajectories import trajectories
+from actscope.cli.watch import watch
 from actscope.core.errors import ActscopeError
 
 app = typer.Typer(
@@ -29,7 +31,20 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (demo, predict, inspect, train, evaluate, score, explain, convert, trajectories, cache):
+for command in (
+    demo,
+    predict,
+    watch,
+    inspect,
+    train,
+    evaluate,
+    score,
+    explain,
+    convert,
+    export,
+    trajectories,
+    cache,
+):
     app.command()(command)
 
 

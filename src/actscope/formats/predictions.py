@@ -5,17 +5,18 @@ from __future__ import annotations
 import json
 from dataclasses import fields
 from operator import attrgetter
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from actscope.core.results import Result
+if TYPE_CHECKING:
+    from _typeshed import DataclassInstance
 
 _DECIMALS = {"box": 2, "boxes": 2, "evidence": 2, "evidence_by_label": 2, "parts": 2, "frame_scores": 4}
 _ONLY_IF_GIVEN = ("model", "parts")
 
 
-def to_line(result: Result) -> str:
+def to_line(result: DataclassInstance) -> str:
     """One JSON object, in ASCII so that any path and any reader's encoding will do."""
     values = {
         field.name: getattr(result, field.name) for field in sorted(fields(result), key=attrgetter("kw_only"))

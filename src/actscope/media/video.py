@@ -23,10 +23,8 @@ from actscope.media.frame import Frame
 MAX_FRAME_PIXELS = 8192 * 4320
 
 # Containers only. A playlist saved as "clip.mp4" would otherwise make FFmpeg open whatever it lists.
-_OPTIONS = {
-    "format_whitelist": "asf,avi,flv,gif,h264,hevc,m4v,matroska,mov,mpeg,mpegts,mpegvideo,mxf,ogg",
-    "protocol_whitelist": "file",
-}
+FORMATS = "asf,avi,flv,gif,h264,hevc,m4v,matroska,mov,mpeg,mpegts,mpegvideo,mxf,ogg"
+_OPTIONS = {"format_whitelist": FORMATS, "protocol_whitelist": "file"}
 _HDR = (ColorTrc.SMPTE2084, ColorTrc.ARIB_STD_B67)
 _FALLBACK_RATE = 25
 
@@ -45,43 +43,17 @@ class Video:
     def __init__(self, path: Path) -> None:
         self.path = path
         with open_container(path) as container:
-            stream = self._stream(container)
+            stream = _video_stream(container, path)
             self.frame_pixels = stream.cctx.width * stream.cctx.height
             self.declared_seconds = container.duration / av.time_base if container.duration else None
         self.origin_seconds = 0.0  # the first frame's own timestamp, known once it is decoded
 
-    def _stream(self, container: InputContainer) -> av.VideoStream:
-        cover = av.stream.Disposition.attached_pic
-        stream = next((each for each in container.streams.video if not each.disposition & cover), None)
-        if stream is None:
-            raise MediaError(self.path, "it has no video track")
-        if stream.cctx is None:
-            raise MediaError(self.path, "its video is in a codec that cannot be decoded")
-        if stream.cctx.width * stream.cctx.height > MAX_FRAME_PIXELS:
-            raise MediaError(
-                self.path, f"{stream.cctx.width}x{stream.cctx.height} is larger than the limit, 8192x4320"
-            )
-        return stream
-
     def __iter__(self) -> Generator[Frame]:
+        faults: list[str] = []
+        frame = None
         with open_container(self.path) as container:
-            stream = self._stream(container)
-            stream.cctx.thread_type = "AUTO"
-            stream.cctx.options["max_pixels"] = str(2 * MAX_FRAME_PIXELS)  # size can change midway
-            usual_duration = 1 / float(stream.guessed_rate or _FALLBACK_RATE)
-            faults: list[str] = []
-            frame = None
-            for index, raw in enumerate(_decode(container, stream, faults)):
-                if frame is None:
-                    self.origin_seconds, converter = raw.time or 0.0, _Converter(raw, stream)
-                seconds = (raw.time or 0.0) - self.origin_seconds
-                if frame and seconds <= frame.seconds + 1e-4:  # AVI and raw streams lack usable timestamps
-                    seconds = frame.seconds + usual_duration
-                duration = float(raw.duration * raw.time_base) if raw.duration and raw.time_base else 0.0
-                to_rgb = partial(converter.to_rgb, raw)
-                frame = Frame(
-                    index, seconds, duration or usual_duration, converter.size, to_rgb, converter.aspect
-                )
+            for frame, origin_seconds in frames_in(container, self.path, faults):
+                self.origin_seconds = origin_seconds
                 yield frame
         if frame is None:
             raise MediaError(
@@ -90,6 +62,40 @@ class Video:
         if faults:
             read = f"{frame.index + 1} frames were read, up to {frame.seconds + frame.duration_seconds:.2f} s"
             raise IncompleteVideoError(self.path, f"the video is incomplete: {faults[-1]}; {read}")
+
+
+def frames_in(
+    container: InputContainer, name: str | Path, faults: list[str]
+) -> Iterator[tuple[Frame, float]]:
+    """Each with the first one's own timestamp. Any loss is described in `faults`."""
+    stream = _video_stream(container, name)
+    stream.cctx.thread_type = "AUTO"
+    stream.cctx.options["max_pixels"] = str(2 * MAX_FRAME_PIXELS)  # size can change midway
+    usual_duration, frame = 1 / float(stream.guessed_rate or _FALLBACK_RATE), None
+    for index, raw in enumerate(_decode(container, stream, faults)):
+        if frame is None:
+            origin_seconds, converter = raw.time or 0.0, _Converter(raw, stream)
+        seconds = (raw.time or 0.0) - origin_seconds
+        if frame and seconds <= frame.seconds + 1e-4:  # AVI and raw streams lack usable timestamps
+            seconds = frame.seconds + usual_duration
+        duration = float(raw.duration * raw.time_base) if raw.duration and raw.time_base else 0.0
+        to_rgb = partial(converter.to_rgb, raw)
+        frame = Frame(index, seconds, duration or usual_duration, converter.size, to_rgb, converter.aspect)
+        yield frame, origin_seconds
+
+
+def _video_stream(container: InputContainer, name: str | Path) -> av.VideoStream:
+    cover = av.stream.Disposition.attached_pic
+    stream = next((each for each in container.streams.video if not each.disposition & cover), None)
+    if stream is None:
+        raise MediaError(name, "it has no video track")
+    if stream.cctx is None:
+        raise MediaError(name, "its video is in a codec that cannot be decoded")
+    if stream.cctx.width * stream.cctx.height > MAX_FRAME_PIXELS:
+        raise MediaError(
+            name, f"{stream.cctx.width}x{stream.cctx.height} is larger than the limit, 8192x4320"
+        )
+    return stream
 
 
 def _decode(container: InputContainer, stream: av.VideoStream, faults: list[str]) -> Iterator[av.VideoFrame]:

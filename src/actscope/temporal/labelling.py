@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass, field
-from typing import Literal, Protocol
+from typing import Literal, NamedTuple, Protocol
 
+from actscope.core.boxes import Box, as_box
 from actscope.core.results import Tube
 from actscope.temporal.timeline import Labelling, Sighting, Timeline
 from actscope.temporal.tracking import Stretch
@@ -33,6 +34,13 @@ class Judge(Protocol):
     def __call__(self, window: Window) -> Sighting: ...
 
 
+class Doing(NamedTuple):
+    person: int
+    label: str
+    score: float
+    box: Box
+
+
 @dataclass
 class Labeller:
     labelling: Labelling
@@ -54,6 +62,19 @@ class Labeller:
         return cls(
             Labelling(media, manner.classes, manner.switch_cost / step, lag, manner.usual_seconds, runners_up)
         )
+
+    def doings(self) -> list[Doing]:
+        return [
+            Doing(
+                person,
+                self.labelling.classes[column],
+                float(each.pending[-1].scores[column]),
+                as_box(each.rows[-1][-1, :4]),
+            )
+            for person, (_, timelines) in self.in_view.items()
+            for each in timelines
+            if (column := each.present_class(self.labelling)) is not None
+        ]
 
     def take(self, stretch: Stretch, judge: Judge) -> list[Tube]:
         if stretch.person not in self.in_view:

@@ -20,7 +20,7 @@ from actscope.perception.watching import Glimpse, Moment, Watcher
 from actscope.temporal.action_linking import ActionLinker
 from actscope.temporal.carrying import Span
 from actscope.temporal.keyframes import KeyFrame, KeyFrames, KeyState, ShotEnd
-from actscope.temporal.labelling import Judge, Labeller
+from actscope.temporal.labelling import Doing, Judge, Labeller
 from actscope.temporal.shots import Change, CutDetector
 from actscope.temporal.timeline import Labelling, Sighting, Timeline
 from actscope.temporal.tracking import Followed, Stretch, Tracker, Waiting
@@ -87,6 +87,10 @@ class TubePredictor:
     def flush(self) -> list[Tube]:
         """End the shot, as a cut would. Returns all the tubes still open."""
         return self._tubes(self._keys.flush())
+
+    def doings(self) -> list[Doing]:
+        """What those in view seem to be doing now. Their tubes may still say otherwise."""
+        return self._state.labeller.doings()
 
     def save(self, file: IO[bytes]) -> None:
         """Write all that `restore` needs to go on from the next frame, with this version and model."""

@@ -70,6 +70,15 @@ class Timeline:
             return []
         return self._settle(1, labelling)
 
+    def present_class(self, labelling: Labelling) -> int | None:
+        """The one that the latest sighting would have if nothing more came."""
+        if not self.pending or self.about == "none":
+            return None
+        state = self._likeliest_states(labelling)[-1]
+        if self.about == "all":
+            return state if state < len(labelling.classes) else None
+        return None if state else self.about
+
     def close(self, labelling: Labelling) -> list[Tube]:
         tubes = self._settle(len(self.pending), labelling)
         return tubes + self._cut(self.first_frame + sum(map(len, self.rows)), labelling)
@@ -82,15 +91,18 @@ class Timeline:
             scores, none = scores[column], none[column]
         return np.log(np.append(scores, none[0]) + _FLOOR)
 
-    def _settle(self, count: int, labelling: Labelling) -> list[Tube]:
-        if not count:
-            return []
+    def _likeliest_states(self, labelling: Labelling) -> list[int]:
+        """Of the pending sightings."""
         gains = [self._gains(sighting) for sighting in self.pending]
         change = -labelling.switch_cost * (1 - np.eye(len(gains[0])))
         entry = change[[self.state]] if self.settled else np.zeros((1, len(change)))
-        path = best_path([entry + gains[0], *(change + gain for gain in gains[1:])])
+        return best_path([entry + gains[0], *(change + gain for gain in gains[1:])]).nodes[1:].tolist()
+
+    def _settle(self, count: int, labelling: Labelling) -> list[Tube]:
+        if not count:
+            return []
         tubes = []
-        for state in path.nodes[1 : count + 1].tolist():
+        for state in self._likeliest_states(labelling)[:count]:
             sighting = self.pending.pop(0)
             too_long = self.rows[-1][-1, 5] - self.rows[0][0, 4] > MAX_TUBE_SECONDS
             if self.settled and (state != self.state or too_long):

@@ -92,5 +92,5 @@ def forward(
         shares = (hidden.reshape(*attention.shape, -1) * attention[..., None]).reshape(hidden.shape)
         scene = inputs.tokens[..., :1, : len(weights["names"])]
         logits = logits + shares.sum(axis=-2) @ weights["by_context"]
-        logits = logits + scene @ (weights["by_scene"] + weights["name_trust"][1] * weights["names"])
+        logits = logits + scene @ (weights["name_trust"][1] * weights["names"])
     return logits, shares

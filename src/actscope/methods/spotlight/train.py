@@ -26,9 +26,9 @@ from actscope.perception.detector import Detector
 # Chosen on a part of COCO's training photos.
 _PHOTOS, _TRUTHS, _PROPOSALS = 16, 16, 32  # a step, and of each photo
 _EPOCHS, _FEWEST_STEPS = 10, 300
-_RATE, _DECAY, _TOKEN_DROPOUT = 0.02, 0.05, 0.2
+_RATE, _DECAY, _TOKEN_DROPOUT = 0.005, 0.3, 0.5
 _NAME_TRUST = (0.5, 0.1)
-_MAX_REGRESSED = 8000
+_MAX_REGRESSED, _WORTH_CORRECTING = 8000, 0.95
 
 
 def train_frozen(
@@ -108,7 +108,6 @@ class _Head(nn.Module):
         start = {
             "bias": np.append(-4.0 * ~fixed["namesakes"][:, :-1].any(axis=0), 0),
             "by_region": np.zeros((size, rows)),
-            "by_scene": np.zeros((size, rows)),
             "by_vote": np.zeros((2 * votes, rows)),
             "by_context": np.zeros((WIDTH, rows)),
             "vote_trust": np.array([[0.7], [0.3]]),
@@ -138,7 +137,7 @@ class _Head(nn.Module):
 def _regression(
     photos: Sequence[tuple[BoxFeatures, Answers]], fixed: dict[str, Floats], classes: int
 ) -> Floats:
-    """(D + 1, 4), for all classes alike. It learns from each truth's surest proposal."""
+    """(D + 1, 4), for all classes, from each truth's surest proposal. Zero unless it helps on held-out boxes."""
     vectors, moves = [], []
     for features, answers in photos[:_MAX_REGRESSED]:
         rows = np.arange(len(features.given), len(answers.labels))
@@ -146,9 +145,14 @@ def _regression(
         rows = rows[np.unique(answers.truths[rows], return_index=True)[1]]
         vectors += list((features.regions[rows] - fixed["mean"]) / fixed["spread"])
         moves += list(answers.corrections[rows])
-    if len(moves) < 10:
-        return np.zeros((len(fixed["mean"]) + 1, 4), np.float32)
-    ridge = RidgeCV(10.0 ** np.arange(6), alpha_per_target=True).fit(
-        vectors[:_MAX_REGRESSED], moves[:_MAX_REGRESSED]
+    inputs, goals = np.array(vectors[:_MAX_REGRESSED]), np.array(moves[:_MAX_REGRESSED])
+    ridge, held = (
+        RidgeCV(10.0 ** np.arange(6), alpha_per_target=True),
+        np.arange(len(goals)) >= 0.7 * len(goals),
     )
-    return np.vstack([ridge.coef_.T, ridge.intercept_], dtype=np.float32)
+    if len(goals) >= 10:
+        errors = ridge.fit(inputs[~held], goals[~held]).predict(inputs[held]) - goals[held]
+        if np.abs(errors).mean() < _WORTH_CORRECTING * np.abs(goals[held]).mean():
+            ridge.fit(inputs, goals)
+            return np.vstack([ridge.coef_.T, ridge.intercept_], dtype=np.float32)
+    return np.zeros((len(fixed["mean"]) + 1, 4), np.float32)
