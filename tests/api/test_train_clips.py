@@ -61,6 +61,13 @@ def test_large_and_fast_video_is_brought_to_the_working_size_and_rate(clips, tmp
         assert (clip.label, clip.score > 0.7) == (action, True)
 
 
+def test_video_of_few_frames_a_second_still_has_trajectories(tmp_path):
+    for action in ("hop", "slide"):
+        (tmp_path / action).mkdir()
+        write_video(tmp_path / action / "0.mp4", acting(action, 0), milliseconds=range(0, 6250, 250))
+    assert [clip.label for clip in actscope.train(tmp_path, **QUICK).predict(tmp_path)] == ["hop", "slide"]
+
+
 def test_the_paper_preset_needs_no_pretrained_weights(clips, tmp_path, command, monkeypatch):
     monkeypatch.setenv("HF_HOME", str(tmp_path / "no models"))
     monkeypatch.setenv("HF_HUB_OFFLINE", "1")

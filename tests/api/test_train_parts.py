@@ -1,6 +1,5 @@
 import json
 
-import cv2
 import numpy as np
 import pytest
 from PIL import Image
@@ -9,54 +8,11 @@ import actscope
 from actscope.core.boxes import iou
 from actscope.learning.poselets import part_boxes, part_members
 from actscope.methods.parts.pyramid import Map, Pyramid
-from tests.puppets import backdrop
+from tests.puppets import backdrop, doll
 
 pytestmark = pytest.mark.usefixtures("features_cached_apart")
 
 RESNET = "timm/resnet18.a1_in1k"
-# COCO's 17 keypoints, for a figure that is one unit tall.
-POSE = np.array(
-    [
-        (0, 0.1),
-        *(
-            (side * x, y)
-            for x, y in [
-                (0.03, 0.07),
-                (0.06, 0.08),
-                (0.13, 0.25),
-                (0.2, 0.4),
-                (0.22, 0.52),
-                (0.09, 0.55),
-                (0.12, 0.77),
-                (0.14, 0.98),
-            ]
-            for side in (1, -1)
-        ),
-    ]
-)
-
-
-def doll(seed, hat):
-    """A picture, its keypoints and its box."""
-    random, pixels = np.random.default_rng(seed), backdrop(seed)
-    height = random.uniform(150, 200)
-    points = POSE * height + (random.uniform(80, 240), random.uniform(10, 230 - height))
-    whole = points.round().astype(np.int32)
-    for limb in ([11, 13, 15], [12, 14, 16], [5, 7, 9], [6, 8, 10]):
-        cv2.polylines(pixels, [whole[limb]], False, (20, 30, 160), round(height / 16))
-    cv2.fillPoly(pixels, [whole[[5, 6, 12, 11]]], (30, 170, 40))
-    cv2.circle(pixels, whole[0].tolist(), round(height / 10), (240, 190, 150), -1)
-    if hat:
-        cv2.ellipse(
-            pixels, whole[0].tolist(), (round(height / 8), round(height / 9)), 0, 190, 350, (220, 0, 0), -1
-        )
-    return (
-        pixels,
-        points,
-        np.array(
-            [points[:, 0].min() - 8, points[0, 1] - height / 8, points[:, 0].max() + 8, points[15, 1] + 5]
-        ).clip(0),
-    )
 
 
 @pytest.fixture(scope="module")

@@ -33,7 +33,7 @@ def serve():
 
     def start(*connections):
         def run():
-            with suppress(OSError):
+            with suppress(OSError, av.FFmpegError):
                 for pictures in connections:
                     with server.accept()[0] as connection, connection.makefile("wb", 0) as file:
                         play(file, pictures)

@@ -9,7 +9,7 @@ import pytest
 import actscope
 from actscope.store import folder as store
 from tests.clips import write_video
-from tests.puppets import gliding
+from tests.puppets import doll, gliding
 
 FORMAT_1 = Path(__file__).with_name("format_1")
 TUBES_1 = Path(__file__).with_name("format_1_tubes")
@@ -45,6 +45,21 @@ def test_a_model_for_tubes_of_format_1_gives_its_answers(tmp_path):
     expected = json.loads(TUBES_1.with_suffix(".json").read_text())
     assert (tube.label, tube.score) == ("hop", pytest.approx(expected["score"], abs=0.05))
     assert tube.boxes[13] == pytest.approx(expected["box"], abs=4)
+
+
+def test_models_of_format_2_give_their_answers(street_frames, tmp_path):
+    expected = json.loads(FORMAT_1.with_name("format_2.json").read_text())
+    tower, saliency, parts = (actscope.load(FORMAT_1.with_name(f"format_2_{name}")) for name in expected)
+    thing, *_ = tower.predict(street_frames[125])
+    [clip] = saliency.predict(write_video(tmp_path / "a.mp4", gliding("hop", 9, 25)[0]))
+    pixels, _, box = doll(99, hat=True)
+    [person] = parts.predict(pixels, boxes=box)
+    assert (thing.label, clip.label, person.labels) == ("riding a bike", "hop", ["hat"])
+    scores = [each["score"] for each in expected.values()]
+    assert [thing.score, clip.score, person.scores["hat"]] == pytest.approx(scores, abs=0.1)
+    assert [*thing.box, *person.parts["head"]] == pytest.approx(
+        expected["tower"]["box"] + expected["parts"]["head"], abs=12
+    )
 
 
 def test_a_model_from_words_is_saved_like_any(model, street_stills, tmp_path):

@@ -152,7 +152,7 @@ class Viewing(ExitStack):
 
     def _reel(self, key: str, make: Callable[[], Generator[Piece[Items]]]) -> Reel[Items]:
         footage = self._footage
-        key = digest(key, footage.content, footage.path.is_dir() and footage.folder_rate)
+        key = digest(key, footage.content, footage.path.is_dir() and footage.rate)
         pieces = cached(self._cache, key, make) if self._cache and footage.content else make()
         self._reels.append(Reel(self.enter_context(closing(pieces))))
         return self._reels[-1]

@@ -24,7 +24,7 @@ from actscope.perception.trajectories.stream import trajectories
 
 _SAMPLES_A_WORD = 25
 _SAMPLES_AN_EXCERPT, _FEWEST_EXCERPTS = 500, 100
-_EXCERPT_FRAMES = 45
+_EXCERPT_SECONDS = 1.5
 
 Span = tuple[float, float]
 
@@ -61,24 +61,25 @@ def _excerpts(
     spans: Mapping[Footage, Sequence[Span]], count: int, settings: Settings
 ) -> dict[Footage, FrameSet]:
     """In milliseconds. Spans take turns, in an order that depends on their videos' content alone."""
-    seconds = (_EXCERPT_FRAMES + max(0, settings.track_length - 15)) / 30
     candidates = []
     for footage, labelled in spans.items():
+        rate = min(footage.rate, settings.frame_rate or footage.rate)
+        seconds = max(_EXCERPT_SECONDS, 2 * settings.track_length / rate)
         for start, end in labelled:
             starts = np.arange(start, max(end - seconds, start + 1e-6), seconds)
             order = digest(footage.content, start, settings.seed)
             turns = np.random.default_rng(int(order, 16)).permutation(starts)[:count]
-            candidates += [(turn, order, footage, first) for turn, first in enumerate(turns)]
+            candidates += [(turn, order, footage, first, first + seconds) for turn, first in enumerate(turns)]
     chosen: dict[Footage, list[Span]] = {}
-    for _, _, footage, first in sorted(candidates, key=lambda each: each[:2])[:count]:
-        chosen.setdefault(footage, []).append((1000 * first, 1000 * (first + seconds) + 1))
+    for _, _, footage, first, last in sorted(candidates, key=lambda each: each[:2])[:count]:
+        chosen.setdefault(footage, []).append((1000 * first, 1000 * last + 1))
     return {footage: FrameSet.of_spans(each) for footage, each in chosen.items()}
 
 
 def _descriptors(
     footage: Footage, excerpts: FrameSet, settings: Settings, a_millisecond: float
 ) -> Iterator[Floats]:
-    frames = at_working_rate(Salvaged(open_frames(footage.path, footage.folder_rate)), settings)
+    frames = at_working_rate(Salvaged(open_frames(footage.path, footage.rate)), settings)
     edges, random = excerpts.spans.ravel(), np.random.default_rng(settings.seed)
     for passed, run in groupby(frames, lambda frame: np.searchsorted(edges, 1000 * frame.seconds, "right")):
         if passed == len(edges):

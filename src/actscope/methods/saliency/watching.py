@@ -32,10 +32,10 @@ _RATE_SLACK = 0.8  # of a frame's time: video a little faster than the limit kee
 
 @dataclass(frozen=True)
 class Footage:
-    """`content` is the key under which what is seen is cached, if it is to be."""
+    """`content` is the key under which what is seen is cached, if it is to be. A folder plays at `rate`."""
 
     path: Path
-    folder_rate: float = USUAL_RATE
+    rate: float = USUAL_RATE
     content: str | None = None
 
 
@@ -65,7 +65,7 @@ def coded_pieces(
     *,
     trails: bool = False,
 ) -> Generator[Piece[Codes]]:
-    video = open_frames(footage.path, footage.folder_rate)
+    video = open_frames(footage.path, footage.rate)
     frames, options = Salvaged(video), tracking_options(settings)
     times: list[float] = []
     size = np.ones(2)
@@ -130,7 +130,7 @@ def look_pieces(
     footage: Footage, settings: Settings, backbone: Backbone, on_progress: Callable[[float], None]
 ) -> Generator[Piece[Looks]]:
     """Key frames are evenly spread, and closer together in a short video."""
-    video = open_frames(footage.path, footage.folder_rate)
+    video = open_frames(footage.path, footage.rate)
     frames, length, spacing = Salvaged(video), video.declared_seconds, max(settings.key_seconds, 1e-3)
     spacing = length / max(_FEWEST_LOOKS, round(length / spacing)) if length else spacing
     due, waiting = spacing / 2, list[tuple[float, View, Floats]]()

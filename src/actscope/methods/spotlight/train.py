@@ -137,7 +137,7 @@ class _Head(nn.Module):
 def _regression(
     photos: Sequence[tuple[BoxFeatures, Answers]], fixed: dict[str, Floats], classes: int
 ) -> Floats:
-    """(D + 1, 4), for all classes, from each truth's surest proposal. Zero unless it helps on held-out boxes."""
+    """(D + 1, 4), from each truth's surest proposal. It is zero unless it helps on held-out boxes."""
     vectors, moves = [], []
     for features, answers in photos[:_MAX_REGRESSED]:
         rows = np.arange(len(features.given), len(answers.labels))
