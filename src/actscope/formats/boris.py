@@ -58,9 +58,9 @@ def _read_table(found: ClipCollector, file: Path) -> None:
     lines = [(place, cells + [""] * len(header)) for place, cells in table.rest if cells != header]
     rows = [{role: cells[column] for role, column in roles.items()} for _, cells in lines]
     files: dict[str | None, set[str | None]] = defaultdict(set)
-    for row in rows:
+    for row in (row for row in rows if Path(row.get("video", "")).suffix):
         files[row.get("observation")].add(row.get("video"))
-    begun: dict[tuple[Clip, str, str], tuple[str, float]] = {}
+    begun: dict[tuple[Clip, str, str], tuple[str, float, str]] = {}
     for (place, cells), row in zip(lines, rows, strict=True):
         with found.at(file, place):
             if len(files[row.get("observation")]) > 1:
@@ -76,17 +76,20 @@ def _read_table(found: ClipCollector, file: Path) -> None:
                     found, video, row["label"], *(seconds_in(row[end]) - offset for end in ("start", "stop"))
                 )
                 continue
-            seconds, key = seconds_in(row["time"]) - offset, (video, row["subject"], row["label"])
+            seconds, key = (
+                seconds_in(row["time"]) - offset,
+                (video, name_key(row["subject"]), name_key(row["label"])),
+            )
             marks = {cell.upper() for cell in cells[roles["label"] + 1 :]}
             if "POINT" in marks:
                 _add(found, video, row["label"], seconds, seconds)
             elif "STOP" in marks and key in begun:
                 _add(found, video, row["label"], begun.pop(key)[1], seconds)
             elif "START" in marks and key not in begun:
-                begun[key] = place, seconds
+                begun[key] = place, seconds, row["label"]
             else:
                 raise BadEntry(f"expected {row['label']} to {'STOP' if key in begun else 'START'} here")
-    for (_, _, label), (place, _) in begun.items():
+    for place, _, label in begun.values():
         with found.at(file, place):
             raise BadEntry(f"{label} starts and never stops")
 

@@ -17,7 +17,7 @@ from actscope.temporal.segments import steady_runs
 
 _HOPS_A_WINDOW = 4
 _SWITCH_COST = 3.0  # in nats, summed over hops
-_TRAILS_A_SECOND = 40
+_TRAILS_A_SECOND = 100
 
 
 @dataclass(frozen=True, eq=False)
