@@ -102,7 +102,7 @@ def train(
     weakref.finalize(
         getattr(model, "describer", model), folder.cleanup
     )  # streams outlive a model, and hold this
-    if dropped := [name for name in dataset.classes if name not in model.classes]:
+    if dropped := [name for name in dataset.classes if name not in model.classes and chosen != "poselets"]:
         log.warning(
             "Left out of the model, for lack of training examples for or against: %s.", some_of(dropped, 20)
         )
