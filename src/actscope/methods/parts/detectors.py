@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from actscope.core.boxes import Floats, Indices, centres, holds, iou, nms, sizes
+from actscope.core.boxes import Floats, Indices, centres, corrected, holds, iou, nms, sizes
 from actscope.core.settings import Settings
 from actscope.learning.pooling import unit_rows
 from actscope.learning.poselets import PARTS, part_boxes
@@ -19,6 +19,7 @@ from actscope.perception.backbone import Backbone
 
 _MAX_OVERLAP = 0.3
 _MOST_ACTIVATIONS = 2000  # of a part in a pyramid, before suppression
+_VOTERS, _VOTE_SOFTNESS = 30, 0.3  # chosen on COCO's training photos
 _NEAR_EXPECTED = 0.25  # IoU
 _GLANCE = 4  # cells along a side of the summary by which neighbours are found
 
@@ -43,12 +44,17 @@ class Poselets:
     members: Floats  # (parts, keypoints): 1 for a part's own
     glances: Floats  # (M, G): training people, as unit vectors
     layouts: Floats  # (M, keypoints, 2): their keypoints, in fractions of their boxes
+    regression: Floats  # (parts, a window's values + 1, 4); zero for a pyramid of the whole image
 
 
 @dataclass(frozen=True, eq=False)
 class Activations:
-    boxes: Floats  # (N, 4)
-    scores: Floats  # (N, parts): the best poselet's of each
+    pyramid: Pyramid
+    scores: Floats  # (windows, parts): the best poselet's of each
+
+    @property
+    def boxes(self) -> Floats:
+        return self.pyramid.boxes
 
 
 @dataclass(frozen=True, eq=False)
@@ -94,9 +100,19 @@ class PartDetector:
                     inside & (np.isnan(near).any() | (iou(found.boxes, near) > _NEAR_EXPECTED))
                 )
                 if len(rows):
-                    best = rows[found.scores[rows, part].argmax()]
-                    boxes[at, part], scores[at, part] = found.boxes[best], found.scores[best, part]
+                    best = rows[np.argsort(-found.scores[rows, part])[: 1 if shared else _VOTERS]]
+                    boxes[at, part], scores[at, part] = (
+                        self._voted(found, best, part),
+                        found.scores[best[0], part],
+                    )
         return boxes, scores
+
+    def _voted(self, found: Activations, best: Indices, part: int) -> Floats:
+        """Windows are coarse. The best ones are each corrected, and those near the first are averaged."""
+        regression, scores = self.poselets.regression[part], found.scores[best, part].clip(-1e6)
+        boxes = corrected(found.boxes[best], found.pyramid.vectors(best) @ regression[:-1] + regression[-1])
+        weights = np.exp((scores - scores[0]) / _VOTE_SOFTNESS) * (iou(boxes, boxes[0]) > _MAX_OVERLAP)
+        return weights @ boxes / weights.sum()
 
     def _maps(self, picture: Picture, people: Floats) -> list[Map]:
         return self.reduction(feature_maps(self.backbone, picture, people, self.settings))
@@ -106,7 +122,7 @@ class PartDetector:
         pyramid = Pyramid(maps, poselets.templates.shape[1], resampled=self.settings.pyramid == "people")
         scores = pyramid.scores(poselets.templates.reshape(len(poselets.kinds), -1)) + poselets.offsets
         best = [scores[:, poselets.kinds == part].max(axis=1, initial=-np.inf) for part in range(len(PARTS))]
-        return Activations(pyramid.boxes, np.column_stack(best) + poselets.bias)
+        return Activations(pyramid, np.column_stack(best) + poselets.bias)
 
     def _expected(self, features: Map, person: Floats, neighbours: int) -> Floats:
         nearest = np.argsort(-self.poselets.glances @ glance(features, person))[:neighbours]

@@ -8,8 +8,9 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
+from sklearn.linear_model import Ridge
 
-from actscope.core.boxes import Floats, centres, holds, iou, pairwise_iou, sizes
+from actscope.core.boxes import Floats, centres, corrections, holds, iou, pairwise_iou, sizes
 from actscope.core.errors import ActscopeError, MediaError
 from actscope.core.progress import Progress
 from actscope.core.settings import Settings
@@ -28,6 +29,7 @@ _SHAPES = {"people": (6, 32), "image": (8, 256)}  # a template's side and channe
 _REDUCTION_PHOTOS, _CELLS_A_MAP, _MINED_PHOTOS = 60, 200, 500
 _POSITIVE_IOU, _NEGATIVE_IOU = 0.5, 0.3
 _OFFERED = 24  # the hardest windows of a pyramid, for each poselet
+_REGRESSED, _RIDGE = 10, 1e4  # the best windows near each part, and the penalty
 _ABSENT_BELOW = -0.1
 
 log = logging.getLogger(__name__)
@@ -49,6 +51,7 @@ class PoseletTraining:
         self._side, self._channels = _SHAPES[settings.pyramid]
         self._order = np.random.default_rng(settings.seed).permutation(len(photos)).tolist()
         self._around_people = settings.pyramid == "people"
+        self._near_misses: list[list[tuple[Floats, Floats]]] = [[] for _ in PARTS]  # vectors and corrections
 
     def run(self) -> tuple[Reduction, Poselets]:
         reduction = self._reduction()
@@ -56,8 +59,8 @@ class PoseletTraining:
         scale = stream_scale(np.concatenate(positives))
         miners = [Miner(scale * each) for each in positives]
         for place, maps in self._maps("Mining hard negatives", self._order[:_MINED_PHOTOS]):
-            for pyramid in self._pyramids(reduction(maps)):
-                self._offer(miners, kinds, pyramid, place, scale)
+            for person, pyramid in enumerate(self._pyramids(reduction(maps))):
+                self._offer(miners, kinds, pyramid, place, person, scale)
         weights = np.array([miner.finished() for miner in miners])
         templates = (scale * weights[:, :-1]).reshape(len(miners), self._side, self._side, -1)
         bias = np.full(len(PARTS), -_ABSENT_BELOW)
@@ -69,6 +72,7 @@ class PoseletTraining:
             self._members,
             np.array(glances),
             np.array(layouts),
+            self._regression(templates[0].size),
         )
         return reduction, Poselets(*(each.astype(np.float32) for each in arrays))
 
@@ -148,7 +152,7 @@ class PoseletTraining:
         return [kinds[at] for at in kept], [np.concatenate(vectors[at]) for at in kept], glances, layouts
 
     def _offer(
-        self, miners: list[Miner], kinds: list[int], pyramid: Pyramid, place: int, scale: float
+        self, miners: list[Miner], kinds: list[int], pyramid: Pyramid, place: int, person: int, scale: float
     ) -> None:
         """As published, negatives are away from people. Around a person, whatever misses the part is one."""
         photo = self._photos[place]
@@ -159,8 +163,28 @@ class PoseletTraining:
             for boxes in self._parts[place].swapaxes(0, 1)
         ]
         scores = pyramid.scores(np.array([miner.direction for miner in miners]))
+        scores += np.array([0 if miner.weights is None else miner.weights[-1] / scale for miner in miners])
         for miner, part, column in zip(miners, kinds, scores.T, strict=True):
             rows = negatives[part]
             if len(rows) > _OFFERED:
                 rows = rows[np.argpartition(-column[rows], _OFFERED)[:_OFFERED]]
             miner.offer(scale * pyramid.vectors(rows))
+        if self._around_people:
+            self._note_near_misses(pyramid, kinds, scores, self._parts[place][person])
+
+    def _note_near_misses(self, pyramid: Pyramid, kinds: list[int], scores: Floats, truths: Floats) -> None:
+        for part, truth in enumerate(truths):
+            rows = np.flatnonzero(iou(pyramid.boxes, truth) > _NEGATIVE_IOU)
+            best = scores[rows][:, np.equal(kinds, part)].max(axis=1, initial=-np.inf)
+            rows = rows[np.argsort(-best)[:_REGRESSED]]
+            self._near_misses[part] += zip(
+                pyramid.vectors(rows), corrections(pyramid.boxes[rows], truth), strict=True
+            )
+
+    def _regression(self, size: int) -> Floats:
+        weights = np.zeros((len(PARTS), size + 1, 4))
+        for part, pairs in enumerate(self._near_misses):
+            if pairs:
+                ridge = Ridge(_RIDGE).fit(*map(np.array, zip(*pairs, strict=True)))
+                weights[part] = np.vstack([ridge.coef_.T, ridge.intercept_])
+        return weights

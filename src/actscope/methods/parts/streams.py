@@ -57,7 +57,11 @@ class BodyDescriber:
     @cached_property
     def finding_key(self) -> str:
         parts = self.part_detector
-        poselets = parts and (parts.backbone.key, parts.settings, parts.poselets.templates.tobytes())
+        poselets = parts and (
+            parts.backbone.key,
+            parts.settings,
+            *(each.tobytes() for each in vars(parts.poselets).values()),
+        )
         options = self.part_names, self.settings.neighbours, self.settings.rescore
         return digest(_RECIPE, self.detector_weights.fingerprint, self.runtime, poselets, options)
 
