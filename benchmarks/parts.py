@@ -11,7 +11,7 @@ from actscope import formats
 from benchmarks import market, vcoco
 
 SMALL = {"backbone": "timm/resnet18.a1_in1k", "warp": True, "scene": False}
-TUNED = SMALL | {"steps": 60, "learning_rate": 1e-3}
+TUNED = SMALL | {"steps": 30, "learning_rate": 1e-3}
 
 
 def variants(poselets: Path, *, scenes: bool) -> dict[str, dict]:
@@ -24,6 +24,7 @@ def variants(poselets: Path, *, scenes: bool) -> dict[str, dict]:
         "poselets, detected boxes": found | {"people": "detected"},
     }
     tuning = {
+        "poselets, 5 neighbours": found | {"neighbours": 5},
         "ResNet-18, no parts": SMALL | {"parts": "none"},
         "ResNet-18, frozen": SMALL | {"parts": poselets},
         "ResNet-18, instance": TUNED | {"parts": poselets, "tuning": "instance"},
@@ -33,7 +34,6 @@ def variants(poselets: Path, *, scenes: bool) -> dict[str, dict]:
         "no parts": found | {"parts": "none"},
         "three-way": found | {"parts": "thirds"},
         "poselets": found,
-        "poselets, 5 neighbours": found | {"neighbours": 5},
     } | (around if scenes else tuning)
 
 
