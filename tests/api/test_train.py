@@ -135,11 +135,11 @@ def test_missing_and_damaged_photos_are_named_and_the_rest_is_used(street_labels
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"method": "parts"}, "method for actions cannot be 'parts'"),
+        ({"method": "tubes"}, "method for actions cannot be 'tubes'"),
         ({"bounds": (0.8, 0.2)}, "bounds cannot be"),
         ({"stepz": 3}, "Unknown option 'stepz'"),
         ({"fold": 2}, "no fold 2"),
-        ({"task": "objects"}, "pass --task actions"),
+        ({"task": "objects", "method": "rstar"}, "pass --task actions"),
     ],
 )
 def test_bad_options_are_explained(street_labels, options, message):

@@ -52,14 +52,18 @@ def test_blank_tiny_and_bad_inputs(saved, tmp_path):
 
 
 @pytest.mark.parametrize(
-    "options", [{"method": "tower"}, {"method": "spotlight"}, {"method": "region", "warp": True}]
+    "options",
+    [
+        {"method": "tower"},
+        {"method": "spotlight", "learning_rate": 0.003},
+        {"method": "region", "warp": True, "learning_rate": 0.02},
+    ],
 )
 def test_the_published_networks_learn_and_are_saved(street_labels, tmp_path, options):
     trained = actscope.train(
         street_labels,
         preset="paper",
         steps=10,
-        learning_rate=0.02,
         max_proposals=3,
         out=tmp_path,
         **SMALL,

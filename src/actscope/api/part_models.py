@@ -43,6 +43,10 @@ def part_detector(stored: Stored, backbone: Backbone) -> PartDetector:
     return PartDetector(stored.record.settings, backbone, stored.part(Reduction), stored.part(Poselets))
 
 
+def _likelihood(margins: Floats) -> Floats:
+    return 1 / (1 + np.exp(-_SHARPNESS * margins))
+
+
 class PoseletModel(PhotoModel[_Found]):
     """Its objects are heads, torsos and legs. Those that score under a half count as absent."""
 
@@ -103,14 +107,13 @@ class PoseletModel(PhotoModel[_Found]):
                 people, trust = (
                     each[found.confidences >= _LEAST_CONFIDENCE] for each in (found.people, found.confidences)
                 )
-            return [
-                (
-                    PARTS[part],
-                    clip(box, *picture.size),
-                    float((1 if owner is None else trust[owner]) / (1 + np.exp(-_SHARPNESS * margin))),
+            parts, floors = [], _likelihood(self.parts.poselets.floors)
+            for part, box, margin, owner in self.parts.detect(picture, people):
+                likelihood = (1 if owner is None else trust[owner]) * _likelihood(np.array(margin))
+                parts.append(
+                    (PARTS[part], clip(box, *picture.size), float(likelihood / (likelihood + floors[part])))
                 )
-                for part, box, margin, owner in self.parts.detect(picture, people)
-            ]
+            return parts
 
         return each_photo(look, requests)
 

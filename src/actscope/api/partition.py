@@ -33,9 +33,10 @@ def partition(
     dataset: Dataset, prints: Mapping[Media, Print], fold: int, holdout: float, seed: int
 ) -> tuple[dict[Media, int], Split]:
     """The files to train on, each with its group's number, and the record of both sides."""
+    split = dataset.held_out_split(fold)  # first, since it checks the fold
     media = [each for each in prints if each.split(fold) != "unused"]
     group = _groups(media, [prints[each] for each in media])
-    if split := dataset.held_out_split(fold):
+    if split:
         held = np.array([each.split(fold) in (split, "test") for each in media])
     else:
         rows, positives = dataset.rows_by_media(), dataset.targets() == YES

@@ -40,7 +40,8 @@ class Poselets:
     templates: Floats  # (P, side, side, channels)
     offsets: Floats  # (P,)
     kinds: Floats  # (P,): the part of each
-    bias: Floats  # (parts,): a part is absent where its best activation plus this is negative
+    bias: Floats  # (parts,): added to activations, so that the published threshold lies at zero
+    floors: Floats  # (parts,): a part whose best activation is under this is absent
     members: Floats  # (parts, keypoints): 1 for a part's own
     glances: Floats  # (M, G): training people, as unit vectors
     layouts: Floats  # (M, keypoints, 2): their keypoints, in fractions of their boxes
@@ -84,11 +85,13 @@ class PartDetector:
 
         With `neighbours`, only around where that many look-alikes from training have the part.
         """
+        return self.assign_on(self._maps(picture, people) if len(people) else [], people, neighbours)
+
+    def assign_on(self, maps: list[Map], people: Floats, neighbours: int = 0) -> tuple[Floats, Floats]:
         boxes, scores = (
             np.full((len(people), len(PARTS), 4), np.nan),
             np.full((len(people), len(PARTS)), -np.inf),
         )
-        maps = self._maps(picture, people) if len(people) else []
         shared = self._activations(maps) if maps and self.settings.pyramid == "image" else None
         for at, person in enumerate(people):
             own = maps if shared else maps[at : at + 1]

@@ -5,6 +5,7 @@ from __future__ import annotations
 import logging
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,7 +19,7 @@ from actscope.core.snapshot import Arrays, from_arrays, to_arrays
 from actscope.learning.poselets import PARTS, cluster_poses, part_boxes
 from actscope.learning.svm import Miner, stream_scale
 from actscope.media.picture import Picture
-from actscope.methods.parts.detectors import Poselets, Reduction, glance
+from actscope.methods.parts.detectors import PartDetector, Poselets, Reduction, glance
 from actscope.methods.parts.keypoints import Posed
 from actscope.methods.parts.pyramid import Map, Pyramid, feature_maps
 from actscope.perception.backbone import Backbone
@@ -30,6 +31,7 @@ _REDUCTION_PHOTOS, _CELLS_A_MAP, _MINED_PHOTOS = 60, 200, 500
 _POSITIVE_IOU, _NEGATIVE_IOU = 0.5, 0.3
 _OFFERED = 24  # the hardest windows of a pyramid, for each poselet
 _REGRESSED, _RIDGE = 10, 1e4  # the best windows near each part, and the penalty
+_THRESHOLD_PHOTOS, _MISSED = 80, 0.1  # the share of true parts that may be called absent
 _ABSENT_BELOW = -0.1
 
 log = logging.getLogger(__name__)
@@ -69,12 +71,25 @@ class PoseletTraining:
             weights[:, -1],
             np.array(kinds),
             bias,
+            0 * bias,
             self._members,
             np.array(glances),
             np.array(layouts),
             self._regression(templates[0].size),
         )
-        return reduction, Poselets(*(each.astype(np.float32) for each in arrays))
+        poselets = Poselets(*(each.astype(np.float32) for each in arrays))
+        return reduction, replace(poselets, floors=self.floors(reduction, poselets))
+
+    def floors(self, reduction: Reduction, poselets: Poselets) -> Floats:
+        """Where negatives swamp an SVM, even true parts score far below the published threshold."""
+        detector, found = PartDetector(self._settings, self._backbone, reduction, poselets), []
+        for place, maps in self._maps("Setting thresholds", self._order[-_THRESHOLD_PHOTOS:]):
+            scores = detector.assign_on(reduction(maps), self._photos[place].people)[1]
+            found.append(np.where(np.isfinite(self._parts[place][..., 0]), scores, np.nan))
+        true = (each[np.isfinite(each)] for each in np.concatenate(found).T)
+        return np.array([np.quantile(each, _MISSED) if len(each) else 0 for each in true], np.float32).clip(
+            max=0
+        )
 
     def _maps(self, stage: str, places: Sequence[int]) -> Iterator[tuple[int, list[Map]]]:
         """In order, since mining depends on it."""

@@ -124,7 +124,9 @@ class BodyDescriber:
     def _parts(self, picture: Picture, people: Floats) -> Floats:
         if self.part_detector:
             boxes, scores = self.part_detector.assign(picture, people, self.settings.neighbours)
-            return np.where(scores[..., None] >= 0, clip(boxes, *picture.size), np.nan)
+            return np.where(
+                (scores >= self.part_detector.poselets.floors)[..., None], clip(boxes, *picture.size), np.nan
+            )
         thirds = np.repeat(people[:, None], len(self.part_names), axis=1).astype(float)
         edges = np.linspace(people[:, 1], people[:, 3], len(self.part_names) + 1, axis=1)
         thirds[..., 1], thirds[..., 3] = edges[:, :-1], edges[:, 1:]
