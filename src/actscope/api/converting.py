@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import logging
 import os
+from functools import partial
 from pathlib import Path
 
 from actscope.core.errors import ActscopeError, FileError
-from actscope.core.files import replacing
+from actscope.core.files import write_all
 from actscope.formats.prediction_rows import of_one_model, read_strictly
 from actscope.formats.writers import WRITERS
 from actscope.formats.writers.predicted import Predicted, parse_any_row
@@ -42,9 +43,6 @@ def convert(
         texts = {Path(out, name): text.encode() for name, text in writer.files(predicted)}
     except ValueError as error:
         raise FileError(file, f"a label or a file's name cannot be written as {to}: {error}") from error
-    if not overwrite and (taken := [path for path in texts if path.exists()]):
-        raise FileError(taken[0], "this is already here. Choose another folder, or pass --overwrite")
-    for path, text in texts.items():
-        with replacing(path) as draft:
-            draft.write_bytes(text)
-    return list(texts)
+    return write_all(
+        {path: partial(Path.write_bytes, data=text) for path, text in texts.items()}, overwrite=overwrite
+    )

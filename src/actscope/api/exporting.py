@@ -19,8 +19,8 @@ from actscope.api.model import Model
 from actscope.api.object_model import ObjectModel
 from actscope.api.part_models import PartsModel
 from actscope.core.boxes import Floats
-from actscope.core.errors import ActscopeError, FileError
-from actscope.core.files import replacing, require_writable
+from actscope.core.errors import ActscopeError
+from actscope.core.files import require_writable, write_all
 from actscope.perception.checkpoint import Checkpoint
 from actscope.perception.compiler import compiled_file
 from actscope.perception.detector import Detector
@@ -80,14 +80,7 @@ def export(
         if checkpoint:
             files[f"{name}.onnx"] = partial(_copy_network, kind, checkpoint, precision)
     require_writable(Path(out))
-    if not overwrite and (taken := [name for name in files if Path(out, name).exists()]):
-        raise FileError(
-            Path(out, taken[0]), "this is already here. Choose another folder, or pass --overwrite"
-        )
-    for name, write in files.items():
-        with replacing(Path(out, name)) as draft:
-            write(draft)
-    return [Path(out, name) for name in files]
+    return write_all({Path(out, name): write for name, write in files.items()}, overwrite=overwrite)
 
 
 def _pieces(model: Model) -> tuple[Checkpoint | None, Checkpoint | None, _Write]:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import hashlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory, TemporaryFile
@@ -34,6 +34,16 @@ def require_writable(folder: Path) -> None:
     with writing_to(folder):
         nearest = next(each for each in (folder, *folder.absolute().parents) if each.exists())
         TemporaryFile(dir=nearest).close()
+
+
+def write_all(writers: Mapping[Path, Callable[[Path], object]], *, overwrite: bool) -> list[Path]:
+    """Each writes its file's draft. None is begun if any would replace a file unasked."""
+    if not overwrite and (taken := [path for path in writers if path.exists()]):
+        raise FileError(taken[0], "this is already here. Choose another folder, or pass --overwrite")
+    for path, write in writers.items():
+        with replacing(path) as draft:
+            write(draft)
+    return list(writers)
 
 
 def content_hash(path: Path) -> str:

@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeAlias, TypeVar
 
-import cv2
 import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
@@ -21,6 +20,7 @@ from actscope.learning.context import PeopleFeatures
 from actscope.media.photo import as_picture, read_photo
 from actscope.media.picture import WORKING_SIDE, Picture
 from actscope.perception.cache import digest
+from actscope.perception.cores import worker_count
 from actscope.perception.describer import Describer
 from actscope.perception.detector import Detections
 from actscope.perception.feature_cache import FeatureCache
@@ -39,7 +39,6 @@ Photo: TypeAlias = Path | Image.Image | NDArray[Any] | Opened
 Seen = TypeVar("Seen")
 
 _BATCH = 24
-_MAX_WORKERS = 8
 
 
 @dataclass(frozen=True)
@@ -151,7 +150,7 @@ def each_photo(
     def run(request: Request | MediaError) -> Seen | MediaError:
         return opened if isinstance(opened := _decode(request), MediaError) else look(*opened)
 
-    workers = workers or min(cv2.getNumberOfCPUs(), _MAX_WORKERS)
+    workers = workers or worker_count()
     return map_ahead(run, requests, workers=workers, ahead=2 * workers)
 
 

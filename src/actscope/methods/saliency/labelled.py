@@ -7,7 +7,6 @@ from concurrent.futures import CancelledError
 from threading import Event, Lock
 from typing import TypeVar
 
-import cv2
 from threadpoolctl import threadpool_limits
 
 from actscope.core.dataset import Media
@@ -16,9 +15,8 @@ from actscope.core.progress import Progress
 from actscope.core.threads import map_ahead
 from actscope.methods.saliency.signatures import Signer, Viewing
 from actscope.methods.saliency.watching import Footage
+from actscope.perception.cores import worker_count
 from actscope.perception.feature_cache import FeatureCache
-
-_MAX_VIDEOS_AT_ONCE = 8
 
 Found = TypeVar("Found")
 
@@ -60,7 +58,7 @@ def watch_all(
             report(1.0)
         return found, None
 
-    workers = min(cv2.getNumberOfCPUs(), _MAX_VIDEOS_AT_ONCE)
+    workers = worker_count()
     with threadpool_limits(1, "blas"):  # the videos take the cores
         for found, problem in map_ahead(run, contents, workers=workers, ahead=2 * workers, stop=stop):
             yield from found

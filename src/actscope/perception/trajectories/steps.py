@@ -16,11 +16,11 @@ from numpy.typing import NDArray
 from actscope.core.boxes import Floats, Pixels
 from actscope.core.threads import map_ahead
 from actscope.core.tracking_options import TrackingOptions
+from actscope.perception.cores import worker_count
 from actscope.perception.trajectories import farneback
 from actscope.perception.trajectories.camera import steadied
 from actscope.perception.trajectories.points import textured_cells
 
-_MAX_WORKERS = 8
 _FAST_LEVEL, _FAST_MIN_SIDE = 2, 80  # fast flow stops at half size, unless that is very small
 
 
@@ -54,7 +54,7 @@ def level_sizes(width: int, height: int, options: TrackingOptions) -> list[tuple
 
 def steps_through(pictures: Iterable[Pixels], options: TrackingOptions) -> Generator[Step]:
     """From RGB pictures of one size."""
-    workers = min(cv2.getNumberOfCPUs(), _MAX_WORKERS)
+    workers = worker_count()
     prepared = map_ahead(partial(_prepare, options=options), pictures, workers=workers, ahead=workers)
     with closing(prepared):
         yield from map_ahead(
